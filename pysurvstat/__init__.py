@@ -1,0 +1,73 @@
+"""Survival analysis in the style of statsmodels, with R's formulas and R's numbers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pysurvstat.core.errors import (
+    ConvergenceWarning,
+    DataError,
+    FormulaError,
+    LimitError,
+    MetricWarning,
+    NotAvailableError,
+    OptionError,
+    SurvivalError,
+    SurvivalWarning,
+)
+
+__version__ = "0.1.0"
+
+# Each name is imported when it is first used, so that a script pays only for what it calls.
+_MODULES = ("datasets", "metrics", "plots", "tables")
+_HOMES = {
+    "core.curves": ["SurvivalCurves"],
+    "core.surv": ["Surv"],
+    "models.cox": ["CoxKP", "CoxPH"],
+    "models.nonparametric": ["KaplanMeier"],
+    "models.reduction": ["SIR", "PartialSIR"],
+}
+_HOME = {name: home for home, names in _HOMES.items() for name in names}
+
+if TYPE_CHECKING:
+    from pysurvstat import datasets, metrics, plots, tables
+    from pysurvstat.core.curves import SurvivalCurves
+    from pysurvstat.core.surv import Surv
+    from pysurvstat.models.cox import CoxKP, CoxPH
+    from pysurvstat.models.nonparametric import KaplanMeier
+    from pysurvstat.models.reduction import SIR, PartialSIR
+
+__all__ = [
+    "SIR",
+    "ConvergenceWarning",
+    "CoxKP",
+    "CoxPH",
+    "DataError",
+    "FormulaError",
+    "KaplanMeier",
+    "LimitError",
+    "MetricWarning",
+    "NotAvailableError",
+    "OptionError",
+    "PartialSIR",
+    "Surv",
+    "SurvivalCurves",
+    "SurvivalError",
+    "SurvivalWarning",
+    "datasets",
+    "metrics",
+    "plots",
+    "tables",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOME:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,194 @@
+"""Step curves that are a baseline raised to each subject's risk score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+
+from pysurvstat.core.curves.evaluator import LEVEL_TOLERANCE, Evaluator, midpoint_rule
+from pysurvstat.core.inference import survival_limits
+from pysurvstat.core.jit import kernel
+from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.types import Bools, Floats, Ints
+
+# Risk scores stay finite and positive, so that 0 and infinite hazards keep their meaning.
+_LOG_RISK_RANGE = 700.0
+# Curves that share a baseline and a horizon are worth an interpolant from this many on.
+_MANY = 1000
+
+
+@dataclass(frozen=True)
+class StepGrid:
+    """Each stratum's own times, end to end: stratum s owns ``bounds[s]:bounds[s + 1]``.
+
+    Each stratum begins with a point at minus infinity. `slots` says which slot of the risk sets
+    each point is; it is -1 for those first points.
+    """
+
+    time: Floats
+    bounds: Ints
+    slots: Ints
+
+    @classmethod
+    def of(cls, sets: RiskSets, keep: Bools) -> "StepGrid":
+        """The slots in `keep`, and each stratum's last."""
+        slots = np.flatnonzero(keep | np.append(sets.first[1:], True))
+        starts = np.searchsorted(slots, sets.strata_bounds)
+        slots = np.insert(slots, starts[:-1], -1)
+        time = np.where(slots < 0, -np.inf, sets.time[slots])
+        return cls(time, starts + np.arange(len(starts)), slots)
+
+    def pick(self, per_slot: Floats, initial: float = 0.0) -> Floats:
+        """Values of slots (along the last axis) at the grid's points."""
+        return np.where(self.slots < 0, initial, per_slot[..., self.slots])
+
+    def search(self, ascending: Floats, strata: Ints, targets: Floats) -> Ints:
+        """The first point of each stratum whose value is above the target, or the one past it."""
+        shape = np.broadcast_shapes(strata.shape, targets.shape)
+        flat = [np.broadcast_to(array, shape).flatten() for array in (strata, targets)]
+        out = np.empty(len(flat[0]), dtype=np.intp)
+        _search(ascending, self.bounds, flat[0], flat[1], out)
+        return out.reshape(shape)
+
+    def locate(self, strata: Ints, times: Floats) -> Ints:
+        """The last point at or before each time, with a row for each of `strata`."""
+        if len(times) == 1 and len(self.bounds) <= len(strata):
+            every = np.arange(len(self.bounds) - 1)
+            return self.search(self.time, every[:, None], times)[strata] - 1
+        return self.search(self.time, strata[:, None], times) - 1
+
+    def end(self, strata: Ints) -> Floats:
+        return self.time[self.bounds[strata + 1] - 1]
+
+    def crossing(self, exponent: Floats, strata: Ints, risk: Floats, level: Floats) -> Floats:
+        """When ``exp(-risk * exponent)`` falls to `level`."""
+
+        def first_below(value: Floats) -> Floats:
+            with np.errstate(divide="ignore", over="ignore"):
+                target = -np.log(np.maximum(value, 0)) / risk
+            point = self.search(exponent, strata, np.maximum(target, 0))
+            never = point == self.bounds[strata + 1]
+            return np.where(never, np.nan, self.time[point - never])
+
+        reached = first_below(level + LEVEL_TOLERANCE)
+        passed = first_below(np.maximum(level - LEVEL_TOLERANCE, level / 2))
+        return midpoint_rule(reached, passed, self.end(strata))
+
+
+class ProportionalEvaluator(Evaluator):
+    """``S(t) = exp(-risk * exponent(t))``, with the exponent of the subject's stratum.
+
+    `log_se(rows, points)` gives the standard error of log S at points of the grid.
+    """
+
+    width = 4
+
+    def __init__(
+        self,
+        grid: StepGrid,
+        exponent: Floats,
+        strata: Ints,
+        log_risk: Floats,
+        log_se: Callable[[Ints, Ints], Floats] | None = None,
+        conf_type: str = "log",
+    ) -> None:
+        self.grid, self.exponent, self.strata = grid, exponent, strata
+        self.risk = np.exp(np.clip(log_risk, -_LOG_RISK_RANGE, _LOG_RISK_RANGE))
+        self.log_se, self.conf_type = log_se, conf_type
+        self.origin = min(0.0, float(grid.time[grid.bounds[:-1] + 1].min()))
+
+    def _at_points(self, rows: Ints, points: Ints) -> Floats:
+        out = self.exponent[points]
+        with np.errstate(over="ignore"):
+            out *= -self.risk[rows, None]
+        return np.exp(out, out=out)
+
+    def survival(self, rows: Ints, times: Floats) -> Floats:
+        return self._at_points(rows, self.grid.locate(self.strata[rows], times))
+
+    def limits(
+        self, rows: Ints, times: Floats, alpha: float, conf_type: str | None
+    ) -> tuple[Floats, Floats]:
+        if self.log_se is None:
+            return super().limits(rows, times, alpha, conf_type)
+        points = self.grid.locate(self.strata[rows], times)
+        survival, log_se = self._at_points(rows, points), self.log_se(rows, points)
+        return survival_limits(survival, log_se, alpha, conf_type or self.conf_type)
+
+    def crossing(self, rows: Ints, level: Floats) -> Floats:
+        return self.grid.crossing(self.exponent, self.strata[rows], self.risk[rows], level)
+
+    def end(self, rows: Ints) -> Floats:
+        return self.grid.end(self.strata[rows])
+
+    def knots(self, rows: Ints) -> Floats:
+        bounds = self.grid.bounds
+        used = np.isin(np.arange(len(bounds) - 1), self.strata[rows])
+        return np.unique(self.grid.time[np.repeat(used, np.diff(bounds)) & (self.grid.slots >= 0)])
+
+    def _sum_steps(self, strata: Ints, risk: Floats, tau: Floats) -> Floats:
+        out = np.empty(len(risk))
+        _areas(self.grid.time, self.exponent, self.grid.bounds, self.origin, strata, risk, tau, out)
+        return out
+
+    def area(self, rows: Ints, tau: Floats) -> Floats:
+        strata, risk, out = self.strata[rows], self.risk[rows], np.full(len(rows), np.nan)
+        for stratum in np.flatnonzero(np.bincount(strata) >= _MANY):
+            members = np.flatnonzero(strata == stratum)
+            if np.ptp(tau[members]) == 0:
+                out[members] = self._interpolate_areas(stratum, risk[members], tau[members[0]])
+        rest = np.isnan(out)
+        out[rest] = self._sum_steps(strata[rest], risk[rest], tau[rest])
+        return out
+
+    def _interpolate_areas(self, stratum: int, risk: Floats, tau: float) -> Floats:
+        """Areas from a few exact ones, in place of a rows-by-times sum; NaN where that is no gain.
+
+        The area is analytic in log risk within pi / 2 of the real axis, so a Chebyshev series
+        of this degree is right to rounding error.
+        """
+        log_risk = np.log(risk)
+        low, high = log_risk.min() - 0.01, log_risk.max() + 0.01
+        degree = int(36 / np.arcsinh(np.pi / (high - low))) + 4
+        points = self.grid.bounds[stratum + 1] - self.grid.bounds[stratum]
+        if degree > min(len(risk) / 2, points):
+            return np.full(len(risk), np.nan)
+
+        def exact(nodes: Floats) -> Floats:
+            n = len(nodes)
+            return self._sum_steps(np.full(n, stratum), np.exp(nodes), np.full(n, tau))
+
+        return Chebyshev.interpolate(exact, degree, [low, high])(log_risk)
+
+
+@kernel
+def _search(ascending: Floats, bounds: Ints, strata: Ints, targets: Floats, out: Ints) -> None:
+    for i in range(len(out)):
+        low, size = bounds[strata[i]], bounds[strata[i] + 1] - bounds[strata[i]]
+        while size > 1:
+            half = size // 2
+            low += half * (ascending[low + half] <= targets[i])
+            size -= half
+        out[i] = low + (ascending[low] <= targets[i])
+
+
+@kernel
+def _areas(
+    time: Floats,
+    exponent: Floats,
+    bounds: Ints,
+    origin: float,
+    strata: Ints,
+    risk: Floats,
+    tau: Floats,
+    out: Floats,
+) -> None:
+    for i in range(len(out)):
+        total, since, height = 0.0, origin, 1.0
+        for g in range(bounds[strata[i]] + 1, bounds[strata[i] + 1]):
+            if time[g] >= tau[i]:
+                break
+            total += height * (time[g] - since)
+            since, height = time[g], np.exp(-risk[i] * exponent[g])
+        out[i] = total + height * (tau[i] - since)

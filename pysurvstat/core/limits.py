@@ -1,0 +1,20 @@
+"""Sizes past which input is refused at once. docs/data.md lists them."""
+
+from pysurvstat.core.errors import LimitError
+
+FORMULA_CHARACTERS = 1_000_000
+FORMULA_NESTING = 100
+FORMULA_PRODUCTS = 200_000
+DESIGN_CELLS = 1_000_000_000
+DESIGN_COLUMNS = 200_000
+SQUARE_COLUMNS = 10_000
+SPLINE_COLUMNS = 1_000
+CURVE_CELLS = 500_000_000
+PLOTTED_CURVES = 10_000
+EXACT_TIE_WORK = 20_000_000_000
+
+
+def enforce(size: float, limit: int, what: str, remedy: str) -> None:
+    """Refuse `size` units of `what` if that is more than `limit`."""
+    if size > limit:
+        raise LimitError(f"This needs {size:,.0f} {what}; the limit is {limit:,}. {remedy}")

@@ -1,0 +1,141 @@
+"""Newton's method for a log-likelihood whose parameters are on a scale of about one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pysurvstat.core.types import Bools, Floats
+
+# R's toler.chol.
+SINGULAR = float(np.finfo(float).eps ** 0.75)
+# A change in the log-likelihood below this fraction of it is rounding error.
+_NOISE = 1e-11
+_HALVINGS = 40
+
+
+class Derivatives(NamedTuple):
+    """A log-likelihood, its gradient and minus its Hessian."""
+
+    value: float
+    gradient: Floats
+    information: Floats
+
+    def penalised(self, params: Floats, ridge: Floats) -> "Derivatives":
+        """Less the penalty ``sum(ridge * params**2) / 2``."""
+        if not ridge.any():
+            return self
+        pull = ridge * params
+        return Derivatives(
+            self.value - float(pull @ params) / 2,
+            self.gradient - pull,
+            self.information + np.diag(ridge),
+        )
+
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.value + self.information.sum()))
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Where the search ended.
+
+    `free` marks the parameters that were fitted; the others are aliased and stay 0. `moving`
+    marks those that had not settled: if the likelihood had `converged`, they are infinite.
+    """
+
+    params: Floats
+    at: Derivatives
+    free: Bools
+    moving: Bools
+    iterations: int
+    converged: bool
+
+    def covariance(self) -> Floats:
+        """The inverse information, with zeros for aliased parameters."""
+        block = np.ix_(self.free, self.free)
+        out = np.zeros_like(self.at.information)
+        out[block] = solve(self.at.information[block], np.eye(int(self.free.sum())))
+        return (out + out.T) / 2
+
+
+def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
+    """Which columns add something to those before them. As in R, the later of a pair is dropped.
+
+    `floor` is the size that a diagonal entry is judged against if all of them are smaller.
+    """
+    diagonal = np.diag(gram)
+    threshold = SINGULAR * max(diagonal.max(initial=0), floor)
+    try:
+        if (np.diag(np.linalg.cholesky(gram)) ** 2 > threshold).all():
+            return np.ones(len(gram), dtype=bool)
+    except np.linalg.LinAlgError:
+        pass
+    factor, keep = np.zeros_like(gram), np.zeros(len(gram), dtype=bool)
+    for j in range(len(gram)):
+        rest = gram[j:, j] - factor[j:, :j] @ factor[j, :j]
+        if rest[0] > threshold:
+            factor[j:, j], keep[j] = rest / np.sqrt(rest[0]), True
+    return keep
+
+
+def solve(information: Floats, right: Floats) -> Floats:
+    """Solve with a matrix that should be positive definite, and make it so if it is not."""
+    try:
+        np.linalg.cholesky(information)
+        return np.linalg.solve(information, right)
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(information)
+        values = np.maximum(np.abs(values), 1e-14 * np.abs(values).max() + 1e-150)
+        return (vectors / values) @ (vectors.T @ right)
+
+
+def quadratic_form(vector: Floats, matrix: Floats) -> float:
+    """``vector' inverse(matrix) vector``, over the part of `matrix` that has full rank."""
+    size = np.sqrt(np.abs(np.diag(matrix)))
+    size[size == 0] = 1
+    vector, matrix = vector / size, matrix / np.outer(size, size)
+    keep = independent_columns(matrix)
+    if not keep.all():
+        vector, matrix = vector[keep], matrix[np.ix_(keep, keep)]
+    return float(vector @ np.linalg.solve(matrix, vector))
+
+
+def maximize(
+    objective: Callable[[Floats], Derivatives],
+    start: Floats,
+    free: Bools,
+    *,
+    maxiter: int,
+    tol: float,
+    at_start: Derivatives | None = None,
+) -> Solution:
+    """Climb until no parameter moves by more than `tol`, halving any step that fails."""
+    params = start
+    at = objective(start) if at_start is None else at_start
+    block = (slice(None), slice(None)) if free.all() else np.ix_(free, free)
+    step, previous = np.zeros(len(start)), np.inf
+    converged, iteration = False, 0
+    while at.is_finite():
+        step[free] = solve(at.information[block], at.gradient[free])
+        size = np.abs(step).max(initial=0)
+        noise = _NOISE * max(abs(at.value), 1.0)
+        if size <= tol:
+            return Solution(params + step, at, free, np.zeros_like(free), iteration, True)
+        # Near a finite maximum steps collapse. Steps that keep their length while the
+        # likelihood has stopped rising lead to infinity, or are rounding error if tiny.
+        converged = bool(at.gradient @ step < noise and size > previous / 2)
+        if converged or iteration == maxiter:
+            break
+        for halving in range(_HALVINGS):
+            trial_params = params + step / 2**halving
+            with np.errstate(all="ignore"):
+                trial = objective(trial_params)
+                if trial.is_finite() and trial.value >= at.value - noise:
+                    break
+        else:
+            break
+        params, at, previous, iteration = trial_params, trial, size, iteration + 1
+    moving = np.abs(step) > max(1e-3, 1e-5 * np.abs(step).max(initial=0))
+    return Solution(params, at, free, moving, iteration, converged)

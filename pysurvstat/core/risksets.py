@@ -1,0 +1,306 @@
+"""Rows sorted into risk sets, and the sums over them that every estimate is made of.
+
+A *slot* is one distinct end time in one stratum. Slots run by stratum, then by time, and so do
+the sorted rows. In the kernels:
+
+=============  ==========================================================================
+bounds         slot g ends the sorted rows ``bounds[g]:bounds[g + 1]``
+first          whether slot g is the earliest of its stratum
+entrants       sorted rows in order of the first slot at which they are at risk
+entry_bounds   slot g admits ``entrants[entry_bounds[g]:entry_bounds[g + 1]]``;
+               both are empty if everyone is at risk from the start
+=============  ==========================================================================
+
+With delayed entry a running sum must forget rows again. Those sums carry their rounding error
+in a second number, or one huge risk score would wipe out the small ones that outlast it.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pysurvstat.core import checks
+from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.surv import Surv
+from pysurvstat.core.types import Bools, Floats, Ints
+
+TIME_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
+BLOCK_ROWS = 1024
+_NONE = np.empty(0, dtype=np.intp)
+
+
+def order_within(order: Ints, groups: Ints) -> Ints:
+    """Rearrange `order` by group, keeping the order inside each."""
+    # NumPy sorts 16-bit keys by radix, in linear time.
+    keys = groups.astype(np.uint16) if groups.max(initial=0) < 2**16 else groups
+    return order[np.argsort(keys[order], kind="stable")]
+
+
+def _distinct_times(ascending: Floats) -> Bools:
+    """Where a new time begins, with R's rule that gaps of rounding size are ties."""
+    begins = np.ones(len(ascending), dtype=bool)
+    gaps = ascending[1:] - ascending[:-1]
+    np.greater(gaps, 0, out=begins[1:])
+    size = np.abs(ascending) @ begins / np.count_nonzero(begins)
+    # R's absolute tolerance would merge everything on a tiny time scale, so it shrinks there.
+    np.greater(gaps, TIME_TOLERANCE * max(size, min(1.0, 1e3 * size)), out=begins[1:])
+    return begins
+
+
+class RiskSets:
+    """Who is at risk, and who has an event, at each time in each stratum.
+
+    Methods take and return values for sorted rows (``values[order]``).
+
+    Attributes
+    ----------
+    order : the original position of each sorted row
+    event, slot : each sorted row's status, and the slot that ends it
+    entry : the first slot at which each sorted row is at risk; None without delayed entry
+    time, stratum : those of each slot
+    strata_bounds : stratum s owns the slots ``strata_bounds[s]:strata_bounds[s + 1]``
+    """
+
+    def __init__(self, y: Surv, strata: Ints | None = None) -> None:
+        n = len(y)
+        times = y.time if y.start is None else np.concatenate([y.time, y.start])
+        order = np.argsort(times)
+        ascending = times[order]
+        begins = _distinct_times(ascending)
+        self.time, key = ascending[begins], np.cumsum(begins) - 1
+        self.stratum = np.zeros(len(self.time), dtype=np.intp)
+        self.entry: Ints | None = None
+        self.start: Floats | None = None
+        self.entrants = self.entry_bounds = _NONE
+        self.order, self.slot = order, key
+        if strata is not None or y.start is not None:
+            rank = np.empty_like(key)
+            rank[order] = key
+            begins = self._arrange(y, rank, np.zeros(n, np.intp) if strata is None else strata)
+        self.event = y.event[self.order]
+        self.bounds = np.append(np.flatnonzero(begins), n)
+        self.strata_bounds = np.searchsorted(self.stratum, np.arange(self.stratum[-1] + 2))
+        self.first = np.zeros(len(self.time), dtype=bool)
+        self.first[self.strata_bounds[:-1]] = True
+
+    def _arrange(self, y: Surv, rank: Ints, strata: Ints) -> Bools:
+        """Turn ranks among all times into slots within strata."""
+        n, distinct = len(y), self.time
+        self.order = order_within(self.order[self.order < n], strata)
+        base = strata[self.order] * len(distinct)
+        key = base + rank[self.order]
+        begins = np.append(True, key[1:] != key[:-1])
+        self.slot, slot_key = np.cumsum(begins) - 1, key[begins]
+        self.stratum, slot_rank = np.divmod(slot_key, len(distinct))
+        self.time = distinct[slot_rank]
+        if y.start is not None:
+            problem = "The start and stop times differ only by rounding error"
+            remedy = "Make them equal, or correct them."
+            checks.refuse_rows(rank[n:] == rank[:n], y.index, problem, remedy)
+            start_rank = rank[n:][self.order]
+            self.start, entry_key = distinct[start_rank], base + start_rank
+            entrants = np.argsort(entry_key)
+            self.entry = np.empty(n, dtype=np.intp)
+            self.entry[entrants] = np.searchsorted(slot_key, entry_key[entrants], side="right")
+            self.entrants = entrants
+            self.entry_bounds = np.searchsorted(self.entry[entrants], np.arange(len(slot_key) + 1))
+        return begins
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @cached_property
+    def n_events(self) -> Ints:
+        """The number of event rows in each slot."""
+        return np.bincount(self.slot[self.event], minlength=len(self))
+
+    @cached_property
+    def row_bounds(self) -> Ints:
+        """Stratum s owns the sorted rows ``row_bounds[s]:row_bounds[s + 1]``."""
+        return self.bounds[self.strata_bounds]
+
+    @property
+    def layout(self) -> tuple[Bools, Ints, Bools, Ints, Ints]:
+        """The arrays that a kernel needs to walk the risk sets."""
+        return self.event, self.bounds, self.first, self.entrants, self.entry_bounds
+
+    def unsort(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Values of sorted rows, back in the original order."""
+        out = np.empty_like(values)
+        out[self.order] = values
+        return out
+
+    def sort_weights(self, weights: Floats | None) -> Floats:
+        return np.ones(len(self.order)) if weights is None else weights[self.order]
+
+    def ending(self, values: Floats) -> Floats:
+        """Sums over the rows that end in each slot."""
+        return np.bincount(self.slot, values, len(self))
+
+    def totals(self, values: Floats) -> tuple[Floats, Floats]:
+        """Sums in each slot over those at risk who survive it, and over its events."""
+        survivors, dying = np.empty(len(self)), np.empty(len(self))
+        _totals(values, survivors, dying, *self.layout)
+        return survivors, dying
+
+    def column_totals(self, X: Floats, weights: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
+        """Weighted column sums over the risk set, and over the events, of slots with events.
+
+        Yields the slots and the two sums block by block, latest first, in reused buffers.
+        """
+        shape = (min(BLOCK_ROWS, len(self)), X.shape[1])
+        at_risk, dying, slots = np.empty(shape), np.empty(shape), np.empty(shape[0], np.intp)
+        running = np.zeros((2, X.shape[1]))
+        for end in range(len(self), 0, -BLOCK_ROWS):
+            begin = max(end - BLOCK_ROWS, 0)
+            k = _column_totals(X, weights, begin, end, running, slots, at_risk, dying, *self.layout)
+            yield slots[:k], at_risk[:k], dying[:k]
+
+    def accumulate(self, increments: Floats) -> Floats:
+        """Running sums over each stratum's slots, along the last axis."""
+        return running_sums(increments, self.first)
+
+    def over_follow_up(self, increments: Floats) -> Floats:
+        """For each row, the sum of one number per slot over the slots where it is at risk."""
+        out = np.empty(len(self.slot))
+        entry = _NONE if self.entry is None else self.entry
+        _over_follow_up(increments, self.first, self.slot, entry, np.empty((2, len(self))), out)
+        return out
+
+
+def running_sums(values: Floats, first: Bools) -> Floats:
+    """Cumulative sums along the last axis that restart wherever `first` is true."""
+    out = np.array(values, dtype=np.float64, order="C")
+    _running_sums(out.reshape(-1, len(first)), first)
+    return out
+
+
+def running_maxima(values: Floats, first: Bools) -> Floats:
+    """Cumulative maxima that restart wherever `first` is true, and pass over NaN."""
+    out = np.array(values, dtype=np.float64)
+    _running_maxima(out, first)
+    return out
+
+
+@kernel
+def _running_maxima(values: Floats, first: Bools) -> None:
+    for g in range(1, len(first)):
+        if not first[g] and not values[g] > values[g - 1]:
+            values[g] = values[g - 1]
+
+
+@kernel
+def _running_sums(values: Floats, first: Bools) -> None:
+    for j in range(values.shape[0]):
+        for g in range(1, len(first)):
+            if not first[g]:
+                values[j, g] += values[j, g - 1]
+
+
+@inline
+def _add(total: float, error: float, value: float) -> tuple[float, float]:
+    """Knuth's two-sum: the new total, and all that rounding has dropped from it."""
+    new = total + value
+    part = new - total
+    return new, error + ((total - (new - part)) + (value - part))
+
+
+@kernel
+def _totals(
+    values: Floats,
+    survivors: Floats,
+    dying: Floats,
+    event: Bools,
+    bounds: Ints,
+    first: Bools,
+    entrants: Ints,
+    entry_bounds: Ints,
+) -> None:
+    total = error = 0.0
+    members = 0
+    for g in range(len(first) - 1, -1, -1):
+        dead = dead_error = 0.0
+        deaths = 0
+        for i in range(bounds[g], bounds[g + 1]):
+            died = values[i] if event[i] else 0.0
+            dead, dead_error = _add(dead, dead_error, died)
+            total, error = _add(total, error, values[i] - died)
+            deaths += event[i]
+        members += bounds[g + 1] - bounds[g]
+        survivors[g] = total + error if members > deaths else 0.0
+        dying[g] = dead + dead_error
+        total, error = _add(total, error + dead_error, dead)
+        if len(entrants):
+            for k in range(entry_bounds[g], entry_bounds[g + 1]):
+                total, error = _add(total, error, -values[entrants[k]])
+                members -= 1
+        if first[g] or members == 0:
+            total = error = 0.0
+            members = 0
+
+
+@kernel
+def _column_totals(
+    X: Floats,
+    weights: Floats,
+    begin: int,
+    end: int,
+    running: Floats,
+    slots: Ints,
+    at_risk: Floats,
+    dying: Floats,
+    event: Bools,
+    bounds: Ints,
+    first: Bools,
+    entrants: Ints,
+    entry_bounds: Ints,
+) -> int:
+    p = X.shape[1]
+    total, error = running[0], running[1]
+    k = 0
+    for g in range(end - 1, begin - 1, -1):
+        deaths = 0
+        for i in range(bounds[g], bounds[g + 1]):
+            w = weights[i]
+            for j in range(p):
+                total[j], error[j] = _add(total[j], error[j], w * X[i, j])
+            if event[i]:
+                for j in range(p):
+                    dying[k, j] = (dying[k, j] if deaths else 0.0) + w * X[i, j]
+                deaths += 1
+        if deaths:
+            for j in range(p):
+                at_risk[k, j] = total[j] + error[j]
+            slots[k] = g
+            k += 1
+        if first[g]:
+            for j in range(p):
+                total[j] = error[j] = 0.0
+        elif len(entrants):
+            for m in range(entry_bounds[g], entry_bounds[g + 1]):
+                i = entrants[m]
+                w = -weights[i]
+                for j in range(p):
+                    total[j], error[j] = _add(total[j], error[j], w * X[i, j])
+    return k
+
+
+@kernel
+def _over_follow_up(
+    increments: Floats, first: Bools, slot: Ints, entry: Ints, sums: Floats, out: Floats
+) -> None:
+    total = error = 0.0
+    for g in range(len(first)):
+        if first[g]:
+            total = error = 0.0
+        total, error = _add(total, error, increments[g])
+        sums[0, g], sums[1, g] = total, error
+    for i in range(len(slot)):
+        total, error = sums[0, slot[i]], sums[1, slot[i]]
+        if len(entry) and not first[entry[i]]:
+            total -= sums[0, entry[i] - 1]
+            error -= sums[1, entry[i] - 1]
+        out[i] = total + error

@@ -1,0 +1,134 @@
+"""What training learned about the table, replayed on new rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pysurvstat.core import checks
+from pysurvstat.core.columns import Factor, cross, is_missing, to_factor, to_numbers
+from pysurvstat.core.curves import Evaluator, SurvivalCurves
+from pysurvstat.core.errors import DataError, OptionError
+from pysurvstat.core.steps import FittedStep
+from pysurvstat.core.table import Table, as_table
+from pysurvstat.core.types import Bools, Floats, Ints
+from pysurvstat.formula.coding import Coding, match_levels
+from pysurvstat.formula.evaluate import Scope, State
+from pysurvstat.formula.source import Context, array_column
+from pysurvstat.formula.syntax import Node
+from pysurvstat.formula.values import Basis
+
+
+def any_missing(values: Sequence[Any], n: int) -> Bools:
+    missing = np.zeros(n, dtype=bool)
+    for value in values:
+        missing |= np.isnan(value.values).any(axis=1) if type(value) is Basis else is_missing(value)
+    return missing
+
+
+def sum_offsets(nodes: Sequence[Node], scope: Scope) -> Floats | None:
+    parts = [to_numbers(scope.column(node), node.text) for node in nodes]
+    return np.sum(parts, axis=0) if parts else None
+
+
+def cross_strata(nodes: Sequence[Node], scope: Scope) -> Factor | None:
+    return cross([to_factor(scope.column(node)) for node in nodes]) if nodes else None
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """Rows to predict for. The arrays hold those that are not `missing`."""
+
+    X: Floats
+    offset: Floats
+    strata: Ints
+    index: pd.Index
+    missing: Bools
+    labelled: bool = True
+
+    def spread(self, values: Floats) -> Floats:
+        """Values of the complete rows, with NaN in the places of the others."""
+        out = np.full((len(self.index), *values.shape[1:]), np.nan)
+        out[~self.missing] = values
+        return out
+
+    def curves(self, evaluator: Evaluator) -> SurvivalCurves:
+        """The curves of all the rows, given an evaluator of the complete ones."""
+        return SurvivalCurves.from_evaluator(
+            evaluator, self.index, self.missing, labelled=self.labelled
+        )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Steps, knots, centres, levels and codings. It holds no training rows."""
+
+    steps: list[FittedStep]
+    nodes: Mapping[int, Node]
+    coding: Coding
+    offsets: list[Node]
+    strata: list[Node]
+    strata_levels: tuple[Any, ...]
+    state: State
+    context: Context
+    positional: list[str] | None
+    """For a model made from arrays, the columns that a bare array stands for."""
+
+    def apply(self, new: Any, *, use_strata: bool = True, **arrays: Any) -> NewRows:
+        """Code new rows. `arrays` gives strata and offset where training had them as arrays."""
+        table = self._table(new, arrays, use_strata)
+        for step in self.steps:
+            table = step.apply(table)
+        table.load(node.value for node in self.nodes.values() if node.kind == "name")
+        scope = Scope(table, self.context, self.state)
+        values = {v: scope.variable(node) for v, node in self.nodes.items()}
+        offset = sum_offsets(self.offsets, scope)
+        strata = cross_strata(self.strata if use_strata else [], scope)
+        extras = [value for value in (offset, strata) if value is not None]
+        missing = any_missing([*values.values(), *extras], len(table))
+        rows: Any = np.flatnonzero(~missing) if missing.any() else slice(None)
+        index = table.index[rows]
+        X = self.coding.matrix({v: value[rows] for v, value in values.items()}, index)
+        offset = np.zeros(len(X)) if offset is None else offset[rows]
+        checks.finite("The offset", offset, index)
+        codes: Ints = np.zeros(len(X), dtype=np.intp)
+        if strata is not None:
+            codes = match_levels(strata[rows], self.strata_levels, self.strata_name, index).codes
+        return NewRows(X, offset, codes, table.index, missing, table.labelled)
+
+    @property
+    def strata_name(self) -> str:
+        return ", ".join(node.text for node in self.strata)
+
+    def _table(self, new: Any, arrays: dict[str, Any], use_strata: bool) -> Table:
+        table = as_table(self._shape(new))
+        columns = {}
+        for role, nodes in (("strata", self.strata if use_strata else []), ("offset", self.offsets)):
+            name, given = array_column(role), arrays.get(role)
+            needed = any(node.value == name for node in nodes)
+            if given is not None and not needed:
+                raise OptionError(f"{role}= is for models that were given {role} as an array.")
+            if given is not None:
+                columns[name] = given if np.ndim(given) else [given] * len(table)
+            elif needed and name not in table:
+                raise DataError(f"The model was given {role} as an array, so pass {role}= too.")
+        return table.assign(columns) if columns else table
+
+    def _shape(self, new: Any) -> Any:
+        """Read a bare array by position, and one row of a DataFrame as a row."""
+        if isinstance(new, pd.Series):
+            wanted = {name for node in self.nodes.values() for name in node.names()}
+            if self.steps or wanted.intersection(map(str, new.index)):
+                return pd.DataFrame([new.to_dict()], index=[new.name or 0])
+        if not isinstance(new, np.ndarray | list) or getattr(new, "dtype", np.dtype(float)).names:
+            return new
+        if self.positional is None or (len(new) and isinstance(new[0], Mapping)):
+            return new
+        names = self.positional
+        frame = pd.DataFrame([new] if np.ndim(new) == 1 and len(names) != 1 else new)
+        if frame.shape[1] != len(names):
+            raise DataError(f"The model has {len(names)} columns, the new rows {frame.shape[1]}.")
+        frame.columns = names
+        return Table(frame).with_index(None)

@@ -1,0 +1,1 @@
+"""The model families, and what their model and results classes share."""

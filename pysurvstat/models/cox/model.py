@@ -1,0 +1,133 @@
+"""The Cox model classes."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from pysurvstat.core import checks, limits
+from pysurvstat.core.errors import DataError, OptionError
+from pysurvstat.core.sandwich import sandwich, wants_robust
+from pysurvstat.formula.design import Design, Needs
+from pysurvstat.models.base import Model
+from pysurvstat.models.cox.problem import CoxProblem
+from pysurvstat.models.cox.results import CoxResults
+from pysurvstat.models.options import Controls, RegressionOptions
+from pysurvstat.models.regression import Estimates, read_start
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CoxOptions(RegressionOptions):
+    ties: str = "efron"
+
+    def check(self) -> None:
+        super().check()
+        checks.choice("ties", self.ties, ("efron", "breslow", "exact"))
+
+
+class CoxPH(Model[CoxOptions, CoxResults]):
+    """Cox's proportional-hazards regression, equal to R's ``coxph``.
+
+    Predicted curves are ``exp(-cumulative hazard)``, as in R's ``survfit``. `CoxKP` makes the
+    same fit and gives Kalbfleisch-Prentice curves.
+
+    Parameters
+    ----------
+    y : Surv
+        Right-censored or (start, stop] outcomes.
+    X : DataFrame or array_like, optional
+        Covariates. Text, boolean and categorical columns are coded as in a formula.
+    ties : {"efron", "breslow", "exact"}
+        "exact" is the discrete logistic likelihood; it takes no weights or robust variance.
+    weights, strata, cluster, offset, subset : str or array_like, optional
+        A column name, an expression such as ``"age > 50"``, or an array. `strata` may be a list
+        of names.
+    robust : bool, optional
+        The sandwich variance. As in R, the default is to use it with clusters, and with weights
+        that are not whole numbers unless there is a penalty.
+    l2 : float
+        The ridge penalty on standardised coefficients: R's ``ridge(..., theta=l2)``.
+    blocks : dict, optional
+        Names for groups of columns, which formulas and steps can use.
+    steps : list, optional
+        Changes of the table that are learned before the formula applies.
+    context : dict, optional
+        Further functions and constants that the formula may name.
+
+    References
+    ----------
+    Cox (1972), JRSS B 34:187. Efron (1977), JASA 72:557.
+
+    Examples
+    --------
+    >>> import pysurvstat as ps
+    >>> lung = ps.datasets.load("lung")
+    >>> res = ps.CoxPH.from_formula("Surv(time, status) ~ age + sex", lung).fit()
+    >>> res.params.round(4).to_dict()
+    {'age': 0.017, 'sex': -0.5132}
+    """
+
+    Options = CoxOptions
+    needs = Needs(responses=("right", "counting"))
+    product_limit: ClassVar[bool] = False
+
+    def fit_design(self, design: Design, controls: Controls) -> CoxResults:
+        options, names = self.options, design.names
+        robust = wants_robust(options.robust, design.cluster, None if options.l2 else design.weights)
+        if options.ties == "exact" and (robust or design.weights is not None):
+            raise OptionError('ties="exact" takes no weights, clusters or robust variance.')
+        remedy = "Reduce the columns first, for instance with SIR."
+        limits.enforce(len(names), limits.SQUARE_COLUMNS, "coefficients", remedy)
+        problem = CoxProblem(
+            design.y,
+            design.X,
+            ties=options.ties,
+            strata=design.strata_codes,
+            weights=design.weights,
+            offset=design.offset,
+        )
+        if not problem.null.is_finite():
+            raise DataError("The offset is too large: it must be on the scale of a log hazard.")
+        start = None if controls.start_params is None else read_start(controls.start_params, names)
+        solution = problem.solve(options.l2, start, **controls.stopping())
+        if not solution.at.is_finite():
+            raise OptionError("The likelihood overflows at start_params.")
+
+        covariance = naive = solution.covariance()
+        if robust:
+            cluster = None if design.cluster is None else design.cluster[problem.sets.order]
+            covariance = sandwich(naive, problem.scores(solution.params), cluster)
+        rescale = np.outer(problem.factor, problem.factor)
+        df = int(solution.free.sum())
+        estimates = Estimates(
+            names=names,
+            params=solution.params * problem.factor,
+            covariance=covariance * rescale,
+            naive_covariance=naive * rescale,
+            robust=robust,
+            llf=solution.at.value + options.l2 * float(solution.params @ solution.params) / 2,
+            df=df - options.l2 * float(np.trace(naive)) if options.l2 else df,
+            solution=solution,
+        )
+        return CoxResults(self, design, estimates, problem)
+
+
+class CoxKP(CoxPH):
+    """Cox regression with Kalbfleisch-Prentice curves: R's ``survfit(fit, stype=1)``.
+
+    The fit and the options are those of `CoxPH`. With no covariates the curve is Kaplan-Meier's.
+
+    References
+    ----------
+    Kalbfleisch and Prentice (1973), Biometrika 60:267.
+
+    Examples
+    --------
+    >>> import pysurvstat as ps
+    >>> lung = ps.datasets.load("lung")
+    >>> res = ps.CoxKP.from_formula("Surv(time, status) ~ age + sex", lung).fit()
+    >>> res.predict_survival({"age": [60, 60], "sex": [1, 2]}).median().tolist()
+    [285.0, 433.0]
+    """
+
+    product_limit = True

@@ -1,0 +1,88 @@
+"""A Cox regression on arrays, sorted and standardised for fitting."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pysurvstat.core.linear import column_moments, reciprocal, standardized_rows
+from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize
+from pysurvstat.core.partial_likelihood import PartialLikelihood
+from pysurvstat.core.risksets import BLOCK_ROWS, RiskSets
+from pysurvstat.core.surv import Surv
+from pysurvstat.core.types import Floats, Ints
+from pysurvstat.models.cox.exact import ExactLikelihood
+
+
+class CoxProblem:
+    """`Z` holds the sorted rows, scaled to unit variance and centred within each stratum.
+
+    Centring by stratum leaves the likelihood as it is, and turns a column that only tells the
+    strata apart into zeros. `Z = (X - centers[stratum]) * factor`, and the offset is centred alike.
+    """
+
+    def __init__(
+        self,
+        y: Surv,
+        X: Floats,
+        *,
+        ties: str,
+        strata: Ints | None = None,
+        weights: Floats | None = None,
+        offset: Floats | None = None,
+    ) -> None:
+        self.sets = sets = RiskSets(y, strata)
+        self.exact = ExactLikelihood(sets, X.shape[1]) if ties == "exact" else None
+        self.likelihood = PartialLikelihood(sets, sets.sort_weights(weights), efron=ties == "efron")
+        mean, deviation = column_moments(X)
+        self.factor = reciprocal(deviation)
+        self.Z = standardized_rows(X, sets.order, mean, self.factor)
+        self.centers = mean[None]
+        if strata is not None:
+            self.centers = mean + self._center_by_stratum(self.Z) * deviation
+        self.offset, self.offset_centers = None, np.zeros(len(self.centers))
+        if offset is not None:
+            self.offset = offset[sets.order]
+            self.offset_centers = self._center_by_stratum(self.offset[:, None])[:, 0]
+
+    def _center_by_stratum(self, rows: Floats) -> Floats:
+        bounds, stratum = self.sets.row_bounds, self.sets.stratum[self.sets.slot]
+        means = np.add.reduceat(rows, bounds[:-1]) / np.diff(bounds)[:, None]
+        for begin in range(0, len(rows), 8 * BLOCK_ROWS):
+            block = slice(begin, begin + 8 * BLOCK_ROWS)
+            rows[block] -= means[stratum[block]]
+        return means
+
+    def eta(self, params: Floats) -> Floats:
+        """The centred linear predictor of the sorted rows, given standardised coefficients."""
+        eta = self.Z @ params if params.any() else np.zeros(len(self.Z))
+        return eta if self.offset is None else eta + self.offset
+
+    def derivatives(self, params: Floats) -> Derivatives:
+        return (self.exact or self.likelihood).derivatives(self.Z, self.eta(params))
+
+    @cached_property
+    def null(self) -> Derivatives:
+        with np.errstate(all="ignore"):
+            return self.derivatives(np.zeros(self.Z.shape[1]))
+
+    def solve(self, l2: float, start: Floats | None, *, maxiter: int, tol: float) -> Solution:
+        """Maximise, less ``l2 / 2`` times the squared standardised coefficients."""
+        ridge, zero = np.full(len(self.factor), float(l2)), np.zeros(len(self.factor))
+        at_zero = self.null.penalised(zero, ridge)
+        free = self.factor > 0
+        if not l2:
+            free &= independent_columns(at_zero.information, self.likelihood.event_weight.sum())
+
+        def objective(params: Floats) -> Derivatives:
+            return self.derivatives(params).penalised(params, ridge)
+
+        at_start = at_zero
+        if start is not None:
+            zero = np.divide(start, self.factor, out=zero, where=free)
+            with np.errstate(all="ignore"):
+                at_start = objective(zero)
+        return maximize(objective, zero, free, maxiter=maxiter, tol=tol, at_start=at_start)
+
+    def scores(self, params: Floats) -> Floats:
+        """The weighted score residuals of the sorted, standardised rows."""
+        return self.likelihood.scores(self.Z, self.eta(params))

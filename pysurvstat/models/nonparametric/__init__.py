@@ -1,0 +1,6 @@
+"""Estimates that assume no model."""
+
+from pysurvstat.models.nonparametric.kaplan_meier import KaplanMeier
+from pysurvstat.models.nonparametric.results import KaplanMeierResults
+
+__all__ = ["KaplanMeier", "KaplanMeierResults"]

@@ -1,0 +1,280 @@
+"""Regression results in statsmodels' form, made safe for aliased terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from statsmodels.base.model import LikelihoodModelResults
+
+from pysurvstat.core import checks
+from pysurvstat.core.columns import read_numbers
+from pysurvstat.core.errors import (
+    ConvergenceWarning,
+    NotAvailableError,
+    OptionError,
+    listing,
+    warn,
+)
+from pysurvstat.core.formatting import format_level, format_number, format_pvalue
+from pysurvstat.core.inference import chi2_pvalue, critical_value, normal_pvalue
+from pysurvstat.core.newton import Solution, quadratic_form
+from pysurvstat.core.report import Section
+from pysurvstat.core.types import Floats
+from pysurvstat.formula.design import Design
+from pysurvstat.models.results import Results
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Coefficients on the user's scale. Aliased ones, and their covariances, are 0 here."""
+
+    names: list[str]
+    params: Floats
+    covariance: Floats
+    naive_covariance: Floats
+    robust: bool
+    llf: float
+    df: float
+    solution: Solution
+
+
+def read_start(start: Any, names: list[str]) -> Floats:
+    """`start_params` in the order of `names`; a Series is matched by name."""
+    if isinstance(start, pd.Series | Mapping):
+        if unknown := set(start.keys()).difference(names):
+            raise OptionError(f"start_params has {listing(sorted(unknown, key=str))}, not a term.")
+        start = [start.get(name, 0.0) for name in names]
+    values = read_numbers(start, "start_params")
+    if len(values) != len(names):
+        raise OptionError(f"start_params needs {len(names)} values, not {len(values)}.")
+    checks.finite("start_params", values, None)
+    return np.nan_to_num(values)
+
+
+class RegressionResults(Results, LikelihoodModelResults):
+    """Coefficients with Wald inference.
+
+    Attributes
+    ----------
+    params, bse, tvalues, pvalues : Series
+        NaN for an aliased term, which is one that earlier terms determine.
+    llf : float
+        The log-likelihood, without any penalty.
+    df_model : float
+        The number of fitted parameters; under `l2`, the effective number.
+    converged : bool
+    diverging : list of str
+        Coefficients that are infinite: the likelihood keeps rising as they grow.
+    cov_type : {"nonrobust", "robust", "cluster"}
+    """
+
+    use_t, scale = False, 1.0
+    effect = ""
+    """The name of the exponentiated coefficient, if it has one."""
+
+    def __init__(self, model: Any, design: Design, estimates: Estimates) -> None:
+        Results.__init__(self, model, design)
+        self.estimates, solution = estimates, estimates.solution
+        self.df_model, self.df_resid = estimates.df, self.nobs - estimates.df
+        self.iterations, self.converged = solution.iterations, solution.converged
+        self.aliased, moving = (self._named(mask) for mask in (~solution.free, solution.moving))
+        self.diverging = moving if self.converged else []
+        self.cov_type = "robust" if estimates.robust else "nonrobust"
+        if design.cluster is not None:
+            self.cov_type = "cluster"
+        for problem in self.problems():
+            warn(problem, ConvergenceWarning)
+
+    def _named(self, mask: Any) -> list[str]:
+        return [self.estimates.names[j] for j in np.flatnonzero(mask)]
+
+    def problems(self) -> list[str]:
+        """Why this fit is no ordinary maximum. Summaries and tables repeat these."""
+        moving = listing(self._named(self.estimates.solution.moving))
+        if not self.converged:
+            still = moving and f" Still moving, and possibly infinite: {moving}."
+            return [f"The fit did not converge in {self.iterations} iterations.{still}"]
+        if self.diverging:
+            return [
+                f"The coefficient may be infinite for {moving}: the likelihood keeps rising, as "
+                "when a group has no events. Its estimate, standard error and p-value mean nothing."
+            ]
+        return []
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.estimates.names)
+
+    def _series(self, values: Floats) -> pd.Series:
+        return pd.Series(values, self._index)
+
+    @cached_property
+    def _wald(self) -> tuple[Floats, Floats, Floats]:
+        estimates, free = self.estimates, self.estimates.solution.free
+        coef = np.where(free, estimates.params, np.nan)
+        se = np.where(free, np.sqrt(np.abs(np.diag(estimates.covariance))), np.nan)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return coef, se, coef / se
+
+    @property
+    def params(self) -> pd.Series:
+        return self._series(self._wald[0].copy())
+
+    @property
+    def bse(self) -> pd.Series:
+        return self._series(self._wald[1].copy())
+
+    @property
+    def tvalues(self) -> pd.Series:
+        return self._series(self._wald[2].copy())
+
+    @property
+    def pvalues(self) -> pd.Series:
+        return self._series(normal_pvalue(self._wald[2]))
+
+    @property
+    def llf(self) -> float:
+        return self.estimates.llf
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.df_model - self.llf)
+
+    @property
+    def bic(self) -> float:
+        return float(np.log(self.nobs) * self.df_model - 2 * self.llf)
+
+    def _square(self, matrix: Floats) -> pd.DataFrame:
+        free = self.estimates.solution.free
+        return pd.DataFrame(np.where(np.outer(free, free), matrix, np.nan), self._index, self._index)
+
+    @property
+    def normalized_cov_params(self) -> pd.DataFrame:
+        return self._square(self.estimates.covariance)
+
+    @property
+    def naive_cov_params(self) -> pd.DataFrame:
+        """The model-based covariance, where `cov_params` is the robust one."""
+        return self._square(self.estimates.naive_covariance)
+
+    def cov_params(self, *args: Any, **options: Any) -> Any:
+        """The covariance of the coefficients. Arguments are statsmodels'."""
+        if args or options:
+            return self._plain.cov_params(*args, **options)
+        return self.normalized_cov_params
+
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Wald limits of the coefficients, in columns 0 and 1 as in statsmodels."""
+        frame = self.summary_frame(alpha)[["lower", "upper"]]
+        return frame.set_axis([0, 1], axis=1)
+
+    def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
+        """``coef``, ``se``, ``z``, ``pvalue``, ``lower`` and ``upper``, then the ratio's columns."""
+        coef, se, z = self._wald
+        margin = critical_value(alpha) * se
+        names = ["coef", "se", "z", "pvalue", "lower", "upper"]
+        columns = [coef, se, z, normal_pvalue(z), coef - margin, coef + margin]
+        if self.effect:
+            key = self.effect.replace(" ", "_")
+            names += [key, f"{key}_lower", f"{key}_upper"]
+            with np.errstate(over="ignore"):
+                columns += list(np.exp([coef, coef - margin, coef + margin]))
+        return pd.DataFrame(np.array(columns).T, self._index, names)
+
+    def coefficient_section(self, alpha: float) -> Section:
+        level, key = format_level(alpha), self.effect.replace(" ", "_")
+        shown = {"coef": "coef", "se": "robust se" if self.estimates.robust else "se"}
+        prefix = f"{key}_" if key else ""
+        shown |= {key: self.effect} if key else {}
+        shown |= {f"{prefix}lower": f"lower {level}", f"{prefix}upper": f"upper {level}"}
+        columns: dict[str, Any] = {name: (head, format_number) for name, head in shown.items()}
+        columns |= {"z": ("z", "{:z.2f}".format), "pvalue": ("p", format_pvalue)}
+        return Section(self.summary_frame(alpha), columns)
+
+    def facts(self) -> dict[str, str]:
+        facts, cluster = super().facts(), self.design.cluster
+        if self.estimates.robust:
+            by = "" if cluster is None else f", over {cluster.max() + 1:,} clusters"
+            facts["Variance"] = f"robust (sandwich){by}"
+        if l2 := getattr(self.model.options, "l2", 0):
+            facts["Penalty"] = f"ridge, l2 = {l2:g}"
+        return facts
+
+    @cached_property
+    def fitted_terms(self) -> list[str]:
+        """Coefficients of columns that a step built or chose with sight of the outcomes."""
+        recipe = self.design.recipe
+        built = {name for step in recipe.steps for name in step.supervised}
+        found = {v for v, node in recipe.nodes.items() if built.intersection(node.names())}
+        return [
+            name
+            for part, columns in zip(recipe.coding.parts, recipe.coding.spans)
+            if any(v in found for v, _ in part)
+            for name in recipe.coding.names[columns]
+        ]
+
+    def notes(self) -> list[str]:
+        """What a reader of the coefficients must know."""
+        notes = self.problems()
+        if self.aliased:
+            notes.append(f"Not estimable, being constant or aliased: {listing(self.aliased, 20)}.")
+        if self.fitted_terms:
+            notes.append(
+                f"Fitted on these same outcomes: {listing(self.fitted_terms)}. The p-value of such "
+                "a score is no valid test, and its effect and the model's fit are overstated."
+            )
+        return notes
+
+    @cached_property
+    def _plain(self) -> LikelihoodModelResults:
+        """The same numbers as bare statsmodels results, with zeros for aliased terms."""
+        model = SimpleNamespace(data=SimpleNamespace(cov_names=self.estimates.names))
+        plain = LikelihoodModelResults(model, self.estimates.params, self.estimates.covariance)
+        plain.df_resid = self.df_resid
+        return plain
+
+    def _constraints(self, hypotheses: Any) -> tuple[Floats, Floats]:
+        from statsmodels.formula._manager import FormulaManager
+
+        found = FormulaManager().get_linear_constraints(hypotheses, self.estimates.names)
+        matrix = np.asarray(found.constraint_matrix, dtype=float)
+        if involved := self._named(matrix.any(axis=0) & ~self.estimates.solution.free):
+            raise OptionError(f"{listing(involved)} cannot be tested, being aliased.")
+        return matrix, np.asarray(found.constraint_values, dtype=float).reshape(-1, 1)
+
+    def t_test(self, r_matrix: Any, cov_p: Any = None, use_t: bool | None = None) -> Any:
+        """z tests of linear hypotheses such as ``"x = z"``, as in statsmodels."""
+        return self._plain.t_test(self._constraints(r_matrix), cov_p=cov_p, use_t=use_t)
+
+    def wald_test(self, r_matrix: Any, **options: Any) -> Any:
+        """A joint chi-square test of linear hypotheses, as in statsmodels."""
+        matrix, values = self._constraints(r_matrix)
+        if options.get("invcov") is None:
+            # statsmodels takes a pseudo-inverse, which would lose rows on a small scale.
+            size = np.sqrt(np.diag(matrix @ self.estimates.covariance @ matrix.T))[:, None]
+            matrix, values = matrix / size, values / size
+        return self._plain.wald_test((matrix, values), **options)
+
+    def wald_test_terms(self, skip_single: bool = False) -> Any:
+        """A Wald test of each term's coefficients together, as in statsmodels."""
+        from statsmodels.stats.contrast import WaldTestResults
+
+        estimates, rows = self.estimates, {}
+        for term, columns in self.design.recipe.coding.slices.items():
+            own = np.arange(columns.start, columns.stop)[estimates.solution.free[columns]]
+            if len(own) > skip_single:
+                value = quadratic_form(estimates.params[own], estimates.covariance[np.ix_(own, own)])
+                rows[term] = value, float(chi2_pvalue(value, len(own))), len(own)
+        names = ["statistic", "pvalue", "df_constraint"]
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=names)
+        return WaldTestResults(None, "chi2", None, table=table)
+
+    def _not_offered(self, *args: Any, **options: Any) -> None:
+        raise NotAvailableError("This statsmodels method is not offered for survival models.")
+
+    # statsmodels' versions pickle the patients' rows, or assume a patsy formula.
+    save = load = remove_data = t_test_pairwise = _not_offered

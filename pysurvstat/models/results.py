@@ -1,0 +1,62 @@
+"""What the results of every model have."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pysurvstat.core.report import Report
+from pysurvstat.formula.design import Design
+
+if TYPE_CHECKING:
+    from pysurvstat.tables.summary import Summary
+
+
+class Results(ABC):
+    """A fitted model.
+
+    Attributes
+    ----------
+    model : Model
+    nobs : int
+        The rows that were used.
+    n_events : int
+    n_dropped : int
+        The rows that were left out, not counting those outside `subset`.
+    """
+
+    def __init__(self, model: Any, design: Design) -> None:
+        self.model, self.design = model, design
+        self.nobs, self.n_events = len(design.y), int(np.count_nonzero(design.y.event))
+        self.n_dropped = sum(design.dropped.values())
+
+    @abstractmethod
+    def report(self, alpha: float = 0.05) -> Report:
+        """The content of the summary."""
+
+    def summary(self, alpha: float = 0.05) -> "Summary":
+        """A summary that prints as text, and shows as HTML in a notebook."""
+        from pysurvstat.tables.summary import Summary
+
+        return Summary(self.report(alpha))
+
+    def describe_rows(self) -> str:
+        """The rows that were used and dropped, in words."""
+        dropped = "; ".join(f"{n:,} with {reason}" for reason, n in self.design.dropped.items())
+        return f"{self.nobs:,}" + (f" (dropped: {dropped})" if dropped else "")
+
+    def facts(self) -> dict[str, str]:
+        """The opening lines of a summary."""
+        design, y = self.design, self.design.y
+        facts = {"Formula": self.model.formula, "Rows": self.describe_rows()}
+        facts["Events"] = f"{self.n_events:,}" + (y.event_label and f" ({y.event_label})")
+        facts["Time unit"] = y.unit
+        if design.weights is not None:
+            facts["Weights"] = f"case weights that sum to {design.weights.sum():,.6g}"
+        if design.strata is not None and not self.model.needs.groups:
+            facts["Strata"] = f"{len(design.strata.levels):,} ({design.recipe.strata_name})"
+        return {name: text for name, text in facts.items() if text}
+
+    def __repr__(self) -> str:
+        name = type(self.model).__name__
+        return f"<{name} results: {self.nobs:,} rows, {self.n_events:,} events; see .summary()>"

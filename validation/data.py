@@ -1,0 +1,34 @@
+"""The bundled data sets, and variations of them that exercise more of a formula."""
+
+import numpy as np
+import pandas as pd
+
+import pysurvstat as ps
+
+
+def _mixed() -> pd.DataFrame:
+    """veteran with text, booleans, gaps and awkward names."""
+    data = ps.datasets.load("veteran")
+    row = np.arange(len(data))
+    return data.assign(
+        outcome=np.where(data.status == 1, "Dead", "Alive"),
+        arm=pd.Series(np.array(["beta", "Alpha", "Gamma"])[row % 3]).where(row % 17 != 5),
+        old=data.age > 62,
+        dose=pd.Series(row * 7 % 23 + 1.0).where(row % 13 != 4),
+        **{"ki.67": row * 5 % 11, "prior therapy": data.prior / 10, "C": row % 5, "class": row % 4},
+    )
+
+
+def _lung_by_age() -> pd.DataFrame:
+    """lung on the scale of age, with times that are tied only up to rounding."""
+    data = ps.datasets.load("lung")
+    data["entry"] = data.age + np.arange(len(data)) % 7 / 10
+    data["exit"] = data.entry + np.ceil(data.time / 36.525) / 10
+    return data
+
+
+_DERIVED = {"veteran_mixed": _mixed, "lung_by_age": _lung_by_age}
+
+
+def load(name: str) -> pd.DataFrame:
+    return _DERIVED[name]() if name in _DERIVED else ps.datasets.load(name)

@@ -1,0 +1,16 @@
+"""The lymphoma study, which is read from a folder because it may not be redistributed."""
+
+import os
+import runpy
+from pathlib import Path
+
+import pandas as pd
+
+ROOT = Path(__file__).parent.parent
+FOLDER = Path(os.environ.get("PYSURVSTAT_DLBCL", ROOT.parent / "shared" / "data" / "dlbcl"))
+EXAMPLE = ROOT / "docs" / "examples" / "dlbcl.py"
+
+
+def load() -> tuple[pd.DataFrame, list[str]]:
+    """The 222 patients with a known IPI, and the names of the gene columns."""
+    return runpy.run_path(str(EXAMPLE))["read_study"](FOLDER)
