@@ -1,9 +1,13 @@
 """The bundled data sets, and variations of them that exercise more of a formula."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 import pysurvstat as ps
+
+INPUTS = Path(__file__).parent / "reference" / "inputs"
 
 
 def _mixed() -> pd.DataFrame:
@@ -31,4 +35,6 @@ _DERIVED = {"veteran_mixed": _mixed, "lung_by_age": _lung_by_age}
 
 
 def load(name: str) -> pd.DataFrame:
+    if (path := INPUTS / f"{name}.csv").exists():
+        return pd.read_csv(path, float_precision="round_trip")
     return _DERIVED[name]() if name in _DERIVED else ps.datasets.load(name)

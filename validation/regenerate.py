@@ -46,5 +46,6 @@ def regenerate(feature: Feature) -> None:
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or FEATURES:
+    # The other references come from packages that conda-forge lacks, and stay as they are.
+    for chosen in sys.argv[1:] or [n for n in FEATURES if (SCRIPTS / f"{n}.R").exists()]:
         regenerate(FEATURES[chosen])

@@ -45,7 +45,11 @@ def flag(name: str, value: object, *, optional: bool = False) -> None:
 
 
 def refuse_rows(
-    bad: Bools, index: pd.Index | None, problem: str, remedy: str = "", values: Any = None
+    bad: Bools | np.bool_,
+    index: pd.Index | None,
+    problem: str,
+    remedy: str = "",
+    values: Any = None,
 ) -> None:
     """Raise if any row is `bad`, naming the first such rows and their values."""
     if not bad.any():

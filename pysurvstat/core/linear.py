@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from pysurvstat.core.jit import kernel, reduction_kernel
+from pysurvstat.core.jit import inline, kernel, reduction_kernel
 from pysurvstat.core.types import Floats, Ints
+
+Four = tuple[float, float, float, float]
 
 
 def linear_predictor(X: Floats, coefficients: Floats) -> Floats:
@@ -29,13 +31,52 @@ def reciprocal(deviation: Floats) -> Floats:
     return np.divide(1.0, deviation, out=np.zeros_like(deviation), where=deviation > 0)
 
 
-def standardized_rows(X: Floats, order: Ints, center: Floats, factor: Floats) -> Floats:
-    """``(X[order] - center) * factor`` stored row by row, with no copy in between."""
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    out = np.empty(X.shape)
-    _scatter(np.ascontiguousarray(X.T), place, center, factor, out)
-    return out
+def standardize_in_place(X: Floats, order: Ints, center: Floats, factor: Floats) -> Floats:
+    """``(X[order] - center) * factor`` as columns by rows, in the memory of X."""
+    columns = np.ascontiguousarray(X.T)
+    _gather(columns, order.astype(np.uint32), center, factor, np.empty(len(order)))
+    return columns
+
+
+@inline
+def _four(columns: Floats, first: int, begin: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Four columns from row `begin` on; the last one stands in for any that do not exist."""
+    last = len(columns) - 1
+    b, c, d = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return columns[first, begin:], columns[b, begin:], columns[c, begin:], columns[d, begin:]
+
+
+@inline
+def _add_four(sums: Four, x: Four, y: float) -> Four:
+    return sums[0] + x[0] * y, sums[1] + x[1] * y, sums[2] + x[2] * y, sums[3] + x[3] * y
+
+
+@reduction_kernel
+def add_squares(columns: Floats, weights: Floats, out: Floats) -> None:
+    """Add ``columns diag(weights) columns'`` to `out`, over as many rows as there are weights.
+
+    For the few columns of a regression this is over twice as fast as BLAS, which needs a
+    weighted copy and spends its time on packing. Sixteen sums stay in registers.
+    """
+    p = len(out)
+    for begin in range(0, len(weights), 1024):
+        w = weights[begin : begin + 1024]
+        for a in range(0, p, 4):
+            x0, x1, x2, x3 = _four(columns, a, begin)
+            for b in range(0, a + 1, 4):
+                y0, y1, y2, y3 = _four(columns, b, begin)
+                s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
+                for i in range(len(w)):
+                    x = x0[i], x1[i], x2[i], x3[i]
+                    s0, s1 = _add_four(s0, x, w[i] * y0[i]), _add_four(s1, x, w[i] * y1[i])
+                    s2, s3 = _add_four(s2, x, w[i] * y2[i]), _add_four(s3, x, w[i] * y3[i])
+                sums = s0, s1, s2, s3
+                for k in range(min(4, p - a)):
+                    for m in range(min(4, p - b)):
+                        out[a + k, b + m] += sums[m][k]
+    for a in range(p):
+        for b in range(a):
+            out[b, a] = out[a, b]
 
 
 @kernel
@@ -66,8 +107,10 @@ def _moments(columns: Floats, mean: Floats, deviation: Floats) -> None:
 
 
 @kernel
-def _scatter(columns: Floats, place: Ints, center: Floats, factor: Floats, out: Floats) -> None:
-    for i in range(len(place)):
-        row = place[i]
-        for j in range(len(center)):
-            out[row, j] = (columns[j, i] - center[j]) * factor[j]
+def _gather(columns: Floats, order: Ints, center: Floats, factor: Floats, spare: Floats) -> None:
+    for j in range(len(center)):
+        shift, scale = center[j], factor[j]
+        for i in range(len(order)):
+            spare[i] = (columns[j, i] - shift) * scale
+        for i in range(len(order)):
+            columns[j, i] = spare[order[i]]

@@ -1,18 +1,24 @@
 """Cox's partial likelihood on arrays, with Breslow's or Efron's handling of ties.
 
-All rows are in the order of the `RiskSets`. In a slot with d events whose risk scores sum to
+All rows are in the order of the `RiskSets`, and Z is columns by rows.
+In a slot with d events whose risk scores sum to
 D, out of R at risk, Efron's k-th denominator is ``R - (k / d) D``, and each of the d counts
 with the events' mean weight. Breslow's method is the same with one denominator.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.linear import add_squares
 from pysurvstat.core.newton import Derivatives
-from pysurvstat.core.risksets import BLOCK_ROWS, RiskSets
+from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.sweep import Sweep
 from pysurvstat.core.types import Bools, Floats, Ints
+
+_BLOCK = 2056
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class PartialLikelihood:
         self.observed = weights * sets.event
         self.event_weight = sets.ending(self.observed)
         self.denominators = sets.n_events if efron else np.minimum(sets.n_events, 1)
+        each = self.event_weight / np.maximum(self.denominators, 1)
+        self._shares = np.repeat(each, self.denominators)
 
     def hazards(self, eta: Floats) -> Hazards:
         sets = self.sets
@@ -46,27 +54,38 @@ class PartialLikelihood:
         risk *= self.weights
         survivors, dying = sets.totals(risk)
         hazard, relief = np.empty(len(sets)), np.empty(len(sets))
-        logs = _hazards(survivors, dying, self.event_weight, self.denominators, hazard, relief)
+        logs = np.empty(len(self._shares))
+        _hazards(survivors, dying, self.denominators, self._shares, logs, hazard, relief)
         expected = sets.over_follow_up(hazard)
         _expect(risk, sets.event, sets.slot, relief, expected)
-        value = float(self.observed @ eta) - logs
+        value = float(self.observed @ eta - self._shares @ np.log(logs, out=logs))
         return Hazards(value, risk, expected, survivors, dying, hazard)
 
-    def derivatives(self, X: Floats, eta: Floats) -> Derivatives:
-        """The information is ``X' diag(expected) X`` less the squares of the risk-set means."""
-        state = self.hazards(eta)
-        n, p = X.shape
-        gradient, information = np.zeros(p), np.zeros((p, p))
-        # Blocks stay in the processor's cache, and no second copy of X is made.
-        buffer = np.empty((2 * min(BLOCK_ROWS, n), p))
-        for begin in range(0, n, len(buffer)):
-            k = _weigh_rows(X, begin, self.observed, state.expected, gradient, buffer)
-            information += buffer[:k].T @ buffer[:k]
+    @cached_property
+    def _sweeps(self) -> tuple[Sweep, Sweep, Ints]:
+        """Sums over risk sets and over tied events, and the latter's places among the former."""
+        everyone = Sweep.over_risk_sets(self.sets)
+        tied = self.denominators > 1
+        return everyone, Sweep.over_events(self.sets, tied), np.flatnonzero(tied[everyone.slots])
+
+    def derivatives(self, Z: Floats, eta: Floats) -> Derivatives:
+        """The information is ``Z diag(expected) Z'`` less the squares of the risk-set means."""
+        state, (everyone, tied, places) = self.hazards(eta), self._sweeps
+        information, carry = np.zeros((len(Z), len(Z))), np.zeros((2, len(Z), 2))
+        add_squares(Z, state.expected, information)
+        # The means go by blocks, which stay in the processor's cache.
+        size = min(_BLOCK, len(everyone.slots))
+        means, dead, signs = np.empty((len(Z), size)), np.empty((len(Z), size)), np.full(size, -1.0)
         per_slot = state.survivors, state.dying, self.event_weight, self.denominators
-        for slots, at_risk, dying in self.sets.column_totals(X, state.risk):
-            k = _mean_rows(slots, at_risk, dying, buffer, *per_slot)
-            information -= buffer[:k].T @ buffer[:k]
-        return Derivatives(state.value, gradient, information)
+        for begin in range(0, len(everyone.slots), size):
+            slots = everyone.slots[begin : begin + size]
+            everyone.fill(Z, state.risk, begin, begin + len(slots), carry[0], means)
+            low, high = places.searchsorted((begin, begin + size)).tolist()
+            tied.fill(Z, state.risk, low, high, carry[1], dead)
+            _blend(slots, means, dead, *per_slot)
+            add_squares(means, signs[: len(slots)], information)
+            add_squares(dead, signs[: high - low], information)
+        return Derivatives(state.value, Z @ (self.observed - state.expected), information)
 
     def tie_sums(self, state: Hazards) -> Floats:
         """With f = k / d and u = R / (R - f D), each slot's means of u, fu, uu, fuu and ffuu."""
@@ -74,16 +93,16 @@ class PartialLikelihood:
         _all_tie_sums(state.survivors, state.dying, self.denominators, out)
         return out
 
-    def slot_means(self, X: Floats, state: Hazards) -> tuple[Floats, Floats, Floats]:
+    def slot_means(self, Z: Floats, state: Hazards) -> tuple[Floats, Floats, Floats]:
         """Three columns-by-slots arrays, each averaged over a slot's denominators.
 
-        They hold the risk-weighted mean of X; that mean times the hazard increment; and the
+        They hold the risk-weighted mean of Z; that mean times the hazard increment; and the
         part of the latter that the slot's own events are spared.
         """
-        mean, dead = np.zeros((2, X.shape[1], len(self.sets)))
+        mean, dead = np.zeros((2, len(Z), len(self.sets)))
         total = state.survivors + state.dying
-        for slots, at_risk, dying in self.sets.column_totals(X, state.risk):
-            mean[:, slots], dead[:, slots] = at_risk.T / total[slots], dying.T / total[slots]
+        for out, sweep in zip((mean, dead), self._sweeps[:2]):
+            out[:, sweep.slots] = sweep.sums(Z, state.risk) / total[sweep.slots]
         u, fu, uu, fuu, ffuu = self.tie_sums(state)
         rate = np.divide(self.event_weight, total, out=np.zeros_like(total), where=u > 0)
         return (
@@ -92,17 +111,17 @@ class PartialLikelihood:
             (rate * fuu) * mean - (rate * ffuu) * dead,
         )
 
-    def scores(self, X: Floats, eta: Floats) -> Floats:
-        """Each row's weighted score residual; they sum to the gradient."""
+    def scores(self, Z: Floats, eta: Floats) -> Floats:
+        """The weighted score residuals, as rows by columns; they sum to the gradient."""
         sets, state = self.sets, self.hazards(eta)
-        mean, flow, spared = self.slot_means(X, state)
-        out = np.multiply(X, (self.observed - state.expected)[:, None], order="F")
+        mean, flow, spared = self.slot_means(Z, state)
+        out = Z * (self.observed - state.expected)
         events = np.flatnonzero(sets.event)
         slots, risk, weight = sets.slot[events], state.risk[events], self.weights[events]
-        for j, column in enumerate(out.T):
+        for j, column in enumerate(out):
             column += state.risk * sets.over_follow_up(flow[j])
             column[events] -= weight * mean[j, slots] + risk * spared[j, slots]
-        return out
+        return out.T
 
 
 @inline
@@ -131,24 +150,24 @@ def _all_tie_sums(survivors: Floats, dying: Floats, denominators: Ints, out: Flo
 def _hazards(
     survivors: Floats,
     dying: Floats,
-    event_weight: Floats,
-    denominators: Ints,
+    counts: Ints,
+    shares: Floats,
+    denominators: Floats,
     hazard: Floats,
     relief: Floats,
-) -> float:
-    """Fill each slot's hazard and the part that its own events are spared; sum the logs."""
-    logs = 0.0
+) -> None:
+    """Fill in the denominators, each slot's hazard, and the part that its events are spared."""
+    m = 0
     for g in range(len(dying)):
-        d = denominators[g]
+        step = 1 / max(counts[g], 1)
         whole = spared = 0.0
-        for k in range(d):
-            denominator = survivors[g] + (d - k) / d * dying[g]
-            share = event_weight[g] / d
-            logs += share * np.log(denominator)
-            whole += share / denominator
-            spared += share / denominator * k / d
-        hazard[g], relief[g] = whole, spared
-    return logs
+        for k in range(counts[g]):
+            denominators[m] = survivors[g] + (1 - k * step) * dying[g]
+            increment = shares[m] / denominators[m]
+            whole += increment
+            spared += increment * k
+            m += 1
+        hazard[g], relief[g] = whole, spared * step
 
 
 @kernel
@@ -158,49 +177,32 @@ def _expect(risk: Floats, event: Bools, slot: Ints, relief: Floats, exposure: Fl
 
 
 @kernel
-def _weigh_rows(
-    X: Floats, begin: int, observed: Floats, expected: Floats, gradient: Floats, out: Floats
-) -> int:
-    """Write a block of ``sqrt(expected) X``, and add its rows to the gradient."""
-    rows = X[begin : begin + len(out)]
-    for i in range(len(rows)):
-        root = np.sqrt(abs(expected[begin + i]))
-        residual = observed[begin + i] - expected[begin + i]
-        for j in range(len(gradient)):
-            out[i, j] = root * rows[i, j]
-            gradient[j] += residual * rows[i, j]
-    return len(rows)
-
-
-@kernel
-def _mean_rows(
+def _blend(
     slots: Ints,
-    at_risk: Floats,
+    means: Floats,
     dead: Floats,
-    out: Floats,
     survivors: Floats,
     dying: Floats,
     event_weight: Floats,
     denominators: Ints,
-) -> int:
-    """Write rows whose squares sum to those of all the weighted risk-set means.
+) -> None:
+    """Turn sums into vectors whose squares add up to those of the weighted risk-set means.
 
-    Efron's d means are all blends of two sums, so two rows stand for them however large d is.
+    Efron's d means are all blends of two sums, so two vectors stand for them however large d is.
     """
-    k = 0
+    scale, k = np.empty(len(slots)), 0
     for m in range(len(slots)):
         g = slots[m]
         total = survivors[g] + dying[g]
-        scale = np.sqrt(event_weight[g]) / total
-        a, b = scale, 0.0
+        scale[m] = np.sqrt(event_weight[g]) / total
         if denominators[g] > 1:
             _, _, uu, fuu, ffuu = _tie_sums(dying[g] / total, denominators[g])
-            a, b = scale * np.sqrt(uu), scale * fuu / np.sqrt(uu)
-            c = scale * np.sqrt(ffuu - fuu * fuu / uu)
-            for j in range(out.shape[1]):
-                out[k, j] = c * dead[m, j]
+            own = scale[m] * np.sqrt(ffuu - fuu * fuu / uu)
+            for j in range(len(means)):
+                means[j, m] -= fuu / uu * dead[j, k]
+                dead[j, k] *= own
+            scale[m] *= np.sqrt(uu)
             k += 1
-        for j in range(out.shape[1]):
-            out[k, j] = a * at_risk[m, j] - b * dead[m, j]
-        k += 1
-    return k
+    for j in range(len(means)):
+        for m in range(len(slots)):
+            means[j, m] *= scale[m]

@@ -15,12 +15,10 @@ With delayed entry a running sum must forget rows again. Those sums carry their 
 in a second number, or one huge risk score would wipe out the small ones that outlast it.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pysurvstat.core import checks
 from pysurvstat.core.jit import inline, kernel
@@ -28,7 +26,6 @@ from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats, Ints
 
 TIME_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
-BLOCK_ROWS = 1024
 _NONE = np.empty(0, dtype=np.intp)
 
 
@@ -115,49 +112,35 @@ class RiskSets:
     @cached_property
     def n_events(self) -> Ints:
         """The number of event rows in each slot."""
-        return np.bincount(self.slot[self.event], minlength=len(self))
+        return self.ending(self.event).astype(np.intp)
 
     @cached_property
     def row_bounds(self) -> Ints:
         """Stratum s owns the sorted rows ``row_bounds[s]:row_bounds[s + 1]``."""
         return self.bounds[self.strata_bounds]
 
-    @property
-    def layout(self) -> tuple[Bools, Ints, Bools, Ints, Ints]:
-        """The arrays that a kernel needs to walk the risk sets."""
-        return self.event, self.bounds, self.first, self.entrants, self.entry_bounds
-
-    def unsort(self, values: NDArray[Any]) -> NDArray[Any]:
+    def unsort(self, values: Floats) -> Floats:
         """Values of sorted rows, back in the original order."""
         out = np.empty_like(values)
         out[self.order] = values
         return out
 
+    def sort(self, values: Floats | None) -> Any:
+        return None if values is None else values[self.order]
+
     def sort_weights(self, weights: Floats | None) -> Floats:
         return np.ones(len(self.order)) if weights is None else weights[self.order]
 
-    def ending(self, values: Floats) -> Floats:
+    def ending(self, values: Floats | Bools) -> Floats:
         """Sums over the rows that end in each slot."""
         return np.bincount(self.slot, values, len(self))
 
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
         """Sums in each slot over those at risk who survive it, and over its events."""
         survivors, dying = np.empty(len(self)), np.empty(len(self))
-        _totals(values, survivors, dying, *self.layout)
+        layout = self.event, self.bounds, self.first, self.entrants, self.entry_bounds
+        _totals(values, survivors, dying, *layout)
         return survivors, dying
-
-    def column_totals(self, X: Floats, weights: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
-        """Weighted column sums over the risk set, and over the events, of slots with events.
-
-        Yields the slots and the two sums block by block, latest first, in reused buffers.
-        """
-        shape = (min(BLOCK_ROWS, len(self)), X.shape[1])
-        at_risk, dying, slots = np.empty(shape), np.empty(shape), np.empty(shape[0], np.intp)
-        running = np.zeros((2, X.shape[1]))
-        for end in range(len(self), 0, -BLOCK_ROWS):
-            begin = max(end - BLOCK_ROWS, 0)
-            k = _column_totals(X, weights, begin, end, running, slots, at_risk, dying, *self.layout)
-            yield slots[:k], at_risk[:k], dying[:k]
 
     def accumulate(self, increments: Floats) -> Floats:
         """Running sums over each stratum's slots, along the last axis."""
@@ -240,52 +223,6 @@ def _totals(
         if first[g] or members == 0:
             total = error = 0.0
             members = 0
-
-
-@kernel
-def _column_totals(
-    X: Floats,
-    weights: Floats,
-    begin: int,
-    end: int,
-    running: Floats,
-    slots: Ints,
-    at_risk: Floats,
-    dying: Floats,
-    event: Bools,
-    bounds: Ints,
-    first: Bools,
-    entrants: Ints,
-    entry_bounds: Ints,
-) -> int:
-    p = X.shape[1]
-    total, error = running[0], running[1]
-    k = 0
-    for g in range(end - 1, begin - 1, -1):
-        deaths = 0
-        for i in range(bounds[g], bounds[g + 1]):
-            w = weights[i]
-            for j in range(p):
-                total[j], error[j] = _add(total[j], error[j], w * X[i, j])
-            if event[i]:
-                for j in range(p):
-                    dying[k, j] = (dying[k, j] if deaths else 0.0) + w * X[i, j]
-                deaths += 1
-        if deaths:
-            for j in range(p):
-                at_risk[k, j] = total[j] + error[j]
-            slots[k] = g
-            k += 1
-        if first[g]:
-            for j in range(p):
-                total[j] = error[j] = 0.0
-        elif len(entrants):
-            for m in range(entry_bounds[g], entry_bounds[g + 1]):
-                i = entrants[m]
-                w = -weights[i]
-                for j in range(p):
-                    total[j], error[j] = _add(total[j], error[j], w * X[i, j])
-    return k
 
 
 @kernel

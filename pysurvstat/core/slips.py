@@ -13,6 +13,7 @@ from pysurvstat.core.errors import DataError, listing
 _NUMBER = re.compile(r"[-+−$€£]?\s*(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?\s*%?")
 _NO_VALUE = {".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "nd", "null", "missing"}
 _NO_VALUE |= {"unknown", "#n/a", "#value!", "#div/0!", "#null!"}
+_MARKUP = re.compile(r"</?[a-zA-Z]+>|\*\*|\x1b\[[0-9;]*m|[\u200b\ufeff]")
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.])?p?id|(patient|subject|sample|case|record|row)[ _.]?(id|no|number)?"
     r"|index|unnamed: \d+)|.*[a-z]I[Dd]"
@@ -42,18 +43,20 @@ def _check_numbers_as_text(labels: list[str], name: str) -> None:
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split()).casefold()
+    text = _MARKUP.sub("", unicodedata.normalize("NFKC", text))
+    return "".join(text.split()).rstrip(".").casefold()
 
 
 def check_spellings(labels: list[str], name: str, among: Iterable[str] | None = None) -> None:
-    """Refuse labels that differ only in letter case or spaces; `among` limits which matter."""
+    """Refuse labels that differ only in how they were typed; `among` limits which matter."""
     spellings = defaultdict(list)
     for text in labels:
         spellings[_plain(text)].append(text)
     for key in list(spellings) if among is None else map(_plain, among):
         if len(alike := spellings[key]) > 1:
             raise DataError(
-                f"{name} has levels that differ only in letter case or spaces: {listing(alike)}. "
+                f"{name} has levels that differ only in letter case, spaces or stray marks: "
+                f"{listing(alike)}. "
                 f"Clean them with .str.strip().str.lower(), or write factor({name}) if they "
                 "really differ."
             )

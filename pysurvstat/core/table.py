@@ -1,7 +1,7 @@
 """A read-only view of the user's table, addressed by position."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,12 @@ import pandas as pd
 
 from pysurvstat.core import checks
 from pysurvstat.core.columns import Column, Dates, Factor, to_column, to_numbers
-from pysurvstat.core.errors import DataError, FormulaError, suggest
+from pysurvstat.core.errors import DataError, FormulaError, listing, suggest
 from pysurvstat.core.types import Floats, Ints
 
 # From this many numeric columns on, they move as one matrix and not one by one.
 WIDE = 32
+_BLOCK = 8192
 
 
 class Table:
@@ -34,6 +35,8 @@ class Table:
         Whether `index` is the user's own.
     """
 
+    _source: "pd.DataFrame | Table | None"
+
     def __init__(self, data: Any) -> None:
         self._reset(None)
         self.labelled = isinstance(data, pd.DataFrame | pd.Series)
@@ -49,7 +52,7 @@ class Table:
 
     def _reset(self, source: "Table | None", rows: Ints | None = None) -> None:
         """A column is in `_columns`, is a row of `_matrix`, or is read from `_source`."""
-        self._source: pd.DataFrame | Table | None = source
+        self._source = source
         self._rows = rows
         self._columns: dict[str, Column] = {}
         self._assigned: frozenset[str] = frozenset()
@@ -71,7 +74,8 @@ class Table:
 
     def _read(self, name: str) -> Column:
         if name not in self._position:
-            raise FormulaError(f"The data have no column {name!r}.{suggest(name, self.names)}")
+            hint = suggest(name, self.names) or f" They have {listing(self.names, 8)}."
+            raise FormulaError(f"The data have no column {name!r}.{hint}")
         if self._position[name] < 0:
             raise DataError(f"The data have more than one column named {name!r}.")
         if name in self._matrix_row or self._source is None:
@@ -154,6 +158,11 @@ class Table:
         """A pandas copy."""
         self.load(self.names)
         return pd.DataFrame({n: to_pandas_values(self[n]) for n in self.names}, index=self.index)
+
+
+def row_blocks(n: int) -> Iterator[slice]:
+    """Runs of rows that fit the cache, so that a table stored by row is read from memory once."""
+    return (slice(begin, begin + _BLOCK) for begin in range(0, n, _BLOCK))
 
 
 def as_table(data: Any) -> Table:

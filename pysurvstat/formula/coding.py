@@ -12,6 +12,7 @@ from formulaic.transforms import contrasts
 from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import Factor, label, to_factor, to_numbers
 from pysurvstat.core.errors import DataError, listing, suggest
+from pysurvstat.core.table import row_blocks
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.terms import Term, Terms
 from pysurvstat.formula.values import Basis, Contrast
@@ -79,19 +80,18 @@ class Variable:
             return list(self.labels)
         return [f"{self.name}[{text}]" for text in self.labels] or [self.name]
 
-    def match(self, value: Any, index: pd.Index) -> Factor:
-        """A factor on the training levels. A level that training never saw is refused."""
-        seen = [text for text, count in zip(self.labels, self.counts or ()) if count]
-        return match_levels(to_factor(value), seen, self.name, index).with_levels(self.labels)
+    def prepare(self, value: Any, index: pd.Index) -> Any:
+        """Numbers, or a factor's training codes. A level that training never saw is refused."""
+        if self.counts is None:
+            return value.values if isinstance(value, Basis) else to_numbers(value, self.name)
+        seen = [text for text, count in zip(self.labels, self.counts) if count]
+        return match_levels(to_factor(value), seen, self.name, index).with_levels(self.labels).codes
 
-    def columns(self, value: Any, reduced: bool, index: pd.Index) -> Floats:
+    def columns(self, prepared: Any, reduced: bool) -> Floats:
         """A columns-by-rows array."""
         if self.counts is not None:
-            coding = _contrast(self.contrast, self.labels, reduced)[0]
-            return coding[:, self.match(value, index).codes]
-        if isinstance(value, Basis):
-            return value.values.T
-        return to_numbers(value, self.name)[None]
+            return _contrast(self.contrast, self.labels, reduced)[0].take(prepared, axis=1)
+        return prepared.T if prepared.ndim == 2 else prepared[None]
 
 
 def match_levels(factor: Factor, levels: Any, name: str, index: pd.Index) -> Factor:
@@ -149,19 +149,19 @@ class Coding:
     def matrix(self, values: dict[int, Any], index: pd.Index) -> Floats:
         """The design matrix of complete rows, stored column by column."""
         out = np.empty((len(self.names), len(index)))
-        begin = int(self.intercept)
-        out[:begin] = 1
+        out[: self.intercept] = 1
+        ready = {v: variable.prepare(values[v], index) for v, variable in self.variables.items()}
+        suspect = np.zeros(len(out), dtype=bool)
         with np.errstate(invalid="ignore", over="ignore"):
-            for part in self.parts:
-                blocks = [self.variables[v].columns(values[v], r, index) for v, r in part]
-                block = blocks[0]
-                for later in blocks[1:]:
-                    # As in R, the first variable's columns vary fastest.
-                    block = (later[:, None] * block).reshape(len(later) * len(block), len(index))
-                out[begin : begin + len(block)] = block
-                begin += len(block)
-            suspect = np.flatnonzero(~np.isfinite(out.sum(axis=1)))
-        for j in suspect:
+            for rows in row_blocks(len(index)):
+                for part, span in zip(self.parts, self.spans):
+                    block, *others = (self.variables[v].columns(ready[v][rows], r) for v, r in part)
+                    for later in others:
+                        # As in R, the first variable's columns vary fastest.
+                        block = (later[:, None] * block).reshape(len(later) * len(block), -1)
+                    out[span, rows] = block
+                suspect |= ~np.isfinite(out[:, rows].sum(axis=1))
+        for j in np.flatnonzero(suspect):
             checks.finite(self.names[j], out[j], index)
         return out.T
 

@@ -1,6 +1,6 @@
 """Raw rows become the arrays that a model is fitted on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -40,12 +40,12 @@ class Needs:
     events: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass
 class Design:
     """The rows that a fit uses. `positions` places them among the model's raw rows."""
 
     y: Surv
-    X: Floats
+    _matrix: Floats | Callable[[], Floats]
     weights: Floats | None
     offset: Floats | None
     strata: Factor | None
@@ -57,6 +57,24 @@ class Design:
     dropped: dict[str, int]
     """How many rows were left out, by reason."""
     recipe: Recipe
+    shared: bool = False
+    """Whether several fits will read this design."""
+
+    @property
+    def X(self) -> Floats:
+        """The model matrix, stored column by column."""
+        if callable(self._matrix):
+            self._matrix = self._matrix()
+        return self._matrix
+
+    def lend(self) -> Floats:
+        """The matrix, for a fit that will overwrite it and then call `rebuild_with`."""
+        return self.X.copy(order="F") if self.shared else self.X
+
+    def rebuild_with(self, restore: Callable[[], Floats]) -> None:
+        """Say how to get a lent matrix back, should it be needed. This halves a fit's memory."""
+        if not self.shared:
+            self._matrix = restore
 
     @property
     def names(self) -> list[str]:

@@ -159,7 +159,7 @@ class Scope:
             if absent and self.training:
                 raise DataError(
                     f"In {node.text}, {absent[0]!r} never occurs in {side.text}, which holds "
-                    f"{listing(factor.labels)}.{suggest(absent[0], factor.labels)}"
+                    f"{listing(factor.labels) or 'no values'}.{suggest(absent[0], factor.labels)}"
                 )
 
 

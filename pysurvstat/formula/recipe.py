@@ -12,7 +12,7 @@ from pysurvstat.core.columns import Factor, cross, is_missing, to_factor, to_num
 from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.steps import FittedStep
-from pysurvstat.core.table import Table, as_table
+from pysurvstat.core.table import Table, as_table, row_blocks
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.formula.coding import Coding, match_levels
 from pysurvstat.formula.evaluate import Scope, State
@@ -23,8 +23,11 @@ from pysurvstat.formula.values import Basis
 
 def any_missing(values: Sequence[Any], n: int) -> Bools:
     missing = np.zeros(n, dtype=bool)
-    for value in values:
-        missing |= np.isnan(value.values).any(axis=1) if type(value) is Basis else is_missing(value)
+    for rows in row_blocks(n):
+        own = missing[rows]
+        for value in values:
+            part = value[rows]
+            own |= np.isnan(part.values).any(axis=1) if type(part) is Basis else is_missing(part)
     return missing
 
 
@@ -105,7 +108,10 @@ class Recipe:
     def _table(self, new: Any, arrays: dict[str, Any], use_strata: bool) -> Table:
         table = as_table(self._shape(new))
         columns = {}
-        for role, nodes in (("strata", self.strata if use_strata else []), ("offset", self.offsets)):
+        for role, nodes in (
+            ("strata", self.strata if use_strata else []),
+            ("offset", self.offsets),
+        ):
             name, given = array_column(role), arrays.get(role)
             needed = any(node.value == name for node in nodes)
             if given is not None and not needed:

@@ -108,7 +108,9 @@ def _expand(
     named, multiplied = set(right.names()), set(_multiplied(right))
     shared = Counter(column for _, columns in groups for column in columns)
     alone = {column for column in numeric.difference(named) if shared[column] == 1}
-    members = {name: _runs(columns, () if name in multiplied else alone) for name, columns in groups}
+    members = {
+        name: _runs(columns, () if name in multiplied else alone) for name, columns in groups
+    }
     expansion = _Expansion(members)
     terms = sorted(expansion.add_up(right, True), key=len)
     swept = frozenset(dict(groups).get(".", ())).difference(named)
@@ -178,7 +180,9 @@ class _Expansion:
     def register(self, node: Node) -> list[int]:
         """The positions of the variables that a leaf stands for."""
         if node.kind == "constant":
-            raise FormulaError(f"{node.text} is not a term. Arithmetic goes in I(), as in I(2 * x).")
+            raise FormulaError(
+                f"{node.text} is not a term. Arithmetic goes in I(), as in I(2 * x)."
+            )
         if node.kind == "operator" and node.value == "~":
             raise FormulaError("A formula has only one ~.")
         grouped = node.kind == "name" and node.value in self.groups

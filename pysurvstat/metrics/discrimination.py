@@ -75,9 +75,8 @@ def concordance(
     if tau is not None:
         checks.number("tau", tau)
         slot_weight[sets.time > tau] = 0
-    found = sorted_concordance(
-        sets, given["risk"], given.get("weights"), given.get("cluster"), slot_weight
-    )
+    own, clusters = sets.sort_weights(given.get("weights")), sets.sort(given.get("cluster"))
+    found = sorted_concordance(sets, sets.sort(given["risk"]), own, clusters, slot_weight)
     if np.isnan(found.estimate):
         warn("The concordance is NaN: no pair of subjects is comparable.", MetricWarning)
     return found
@@ -86,19 +85,19 @@ def concordance(
 def sorted_concordance(
     sets: RiskSets,
     risk: Floats,
-    weights: Floats | None,
+    weights: Floats,
     cluster: Ints | None,
     slot_weight: Floats | None = None,
+    noise: float = 0.0,
 ) -> Concordance:
-    """The concordance on risk sets that exist already. The arrays are in the original order."""
-    own = sets.sort_weights(weights)
+    """The concordance on risk sets that exist already. The arrays are for sorted rows."""
     slot_weight = np.ones(len(sets)) if slot_weight is None else slot_weight
-    pairs = count_pairs(sets, risk[sets.order], own, slot_weight)
+    pairs = count_pairs(sets, risk, weights, slot_weight, noise)
     counts, total = tuple(pairs.counts.tolist()), pairs.counts[:3].sum()
     # Weights that enter and leave the risk set can leave a rounding error behind.
-    if total <= 1e-12 * own.max() ** 2:
+    if total <= 1e-12 * weights.max() ** 2:
         return Concordance(np.nan, np.nan, len(risk), counts)
     somers = (counts[0] - counts[1]) / total
-    influence = own * (pairs.net - somers * pairs.comparable) / (2 * total)
-    variance = meat(influence[:, None], None if cluster is None else cluster[sets.order])
+    influence = weights * (pairs.net - somers * pairs.comparable) / (2 * total)
+    variance = meat(influence[:, None], cluster)
     return Concordance(float(somers + 1) / 2, float(np.sqrt(variance[0, 0])), len(risk), counts)

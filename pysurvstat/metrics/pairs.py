@@ -1,7 +1,7 @@
 """Counting concordant pairs in O(n log n).
 
 Rows are in the order of the `RiskSets`, and `rank` numbers the distinct risks from 0 within each
-stratum. Weight is kept by rank in a tree with 16 children to a node. Each child's cell holds the
+stratum. Weight is kept by rank in a tree with 32 children to a node. Each child's cell holds the
 weight of the siblings before it, so a query reads one cell on each level and an update adds one
 short vector on each level.
 """
@@ -15,7 +15,6 @@ from pysurvstat.core.risksets import RiskSets, order_within
 from pysurvstat.core.types import Bools, Floats, Ints
 
 COUNTS = ("concordant", "discordant", "tied_risk", "tied_time", "tied_both")
-_LATER = np.triu(np.ones((16, 16)), 1)
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,20 @@ class Pairs:
     comparable: Floats
 
 
-def count_pairs(sets: RiskSets, risk: Floats, weights: Floats, slot_weight: Floats) -> Pairs:
-    """A pair counts with both rows' weights times the weight of the slot of its earlier event."""
+def count_pairs(
+    sets: RiskSets, risk: Floats, weights: Floats, slot_weight: Floats, noise: float
+) -> Pairs:
+    """A pair counts with both rows' weights times the weight of the slot of its earlier event.
+
+    Risks that differ by no more than `noise` are tied.
+    """
     n, several = len(risk), len(sets.strata_bounds) > 2
     order = np.argsort(risk)
     if several:
         order = order_within(order, sets.stratum[sets.slot])
     rank, sizes = np.empty(n, dtype=np.intp), np.empty(len(sets.row_bounds) - 1, dtype=np.intp)
-    _rank(risk, order, sets.row_bounds, rank, sizes)
-    tree, level = np.empty((sizes.max() // 15 + 16, 16)), np.empty(sizes.max())
+    _rank(risk, noise, order, sets.row_bounds, rank, sizes)
+    tree, level = np.empty((sizes.max() // 31 + 13, 32)), np.empty(sizes.max())
     pairs = Pairs(np.zeros(5), np.zeros(n), np.zeros(n))
     shared = (rank, sizes, weights, slot_weight, tree, level, sets.strata_bounds, sets.event)
     rest = (sets.bounds, sets.entrants, sets.entry_bounds, pairs.net, pairs.comparable)
@@ -48,19 +52,21 @@ def count_pairs(sets: RiskSets, risk: Floats, weights: Floats, slot_weight: Floa
 
 
 @kernel
-def _rank(risk: Floats, order: Ints, row_bounds: Ints, rank: Ints, sizes: Ints) -> None:
+def _rank(
+    risk: Floats, noise: float, order: Ints, row_bounds: Ints, rank: Ints, sizes: Ints
+) -> None:
     for s in range(len(sizes)):
         current, previous = 0, risk[order[row_bounds[s]]]
         for k in range(row_bounds[s], row_bounds[s + 1]):
-            current += risk[order[k]] != previous
+            current += risk[order[k]] > previous + noise
             rank[order[k]], previous = current, risk[order[k]]
         sizes[s] = current + 1
 
 
 @kernel
 def _clear(tree: Floats, level: Floats, size: int) -> None:
-    for node in range(min(size // 15 + 16, len(tree))):
-        for j in range(16):
+    for node in range(min(size // 31 + 13, len(tree))):
+        for j in range(tree.shape[1]):
             tree[node, j] = 0.0
     for k in range(size):
         level[k] = 0.0
@@ -71,10 +77,10 @@ def _add(tree: Floats, level: Floats, size: int, rank: int, weight: float) -> No
     level[rank] += weight
     offset, top = 0, size - 1
     while top:
-        node, later = offset + (rank >> 4), rank & 15
-        for j in range(16):
-            tree[node, j] += weight * _LATER[later, j]
-        rank, top = rank >> 4, top >> 4
+        node, later = offset + (rank >> 5), rank & 31
+        for j in range(tree.shape[1]):
+            tree[node, j] += weight if j > later else 0.0
+        rank, top = rank >> 5, top >> 5
         offset += top + 1
 
 
@@ -82,8 +88,8 @@ def _add(tree: Floats, level: Floats, size: int, rank: int, weight: float) -> No
 def _below(tree: Floats, size: int, rank: int) -> float:
     total, offset, top = 0.0, 0, size - 1
     while top:
-        total += tree[offset + (rank >> 4), rank & 15]
-        rank, top = rank >> 4, top >> 4
+        total += tree[offset + (rank >> 5), rank & 31]
+        rank, top = rank >> 5, top >> 5
         offset += top + 1
     return total
 
@@ -118,7 +124,10 @@ def _as_earlier(
                 if event[i]:
                     lower, tied = _below(tree, size, rank[i]), level[rank[i]]
                     higher, weight = total - lower - tied, weights[i] * slot_weight[g]
-                    net[i], comparable[i] = slot_weight[g] * (lower - higher), slot_weight[g] * total
+                    net[i], comparable[i] = (
+                        slot_weight[g] * (lower - higher),
+                        slot_weight[g] * total,
+                    )
                     counts[0] += weight * lower
                     counts[1] += weight * higher
                     counts[2] += weight * tied

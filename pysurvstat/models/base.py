@@ -105,7 +105,9 @@ class Model(ABC, Generic[O, R]):
             return new
         if rows is not None:
             new.source = self.source.take(self._positions(rows))
-        changed = {role: inputs.get(role) for role in options if role in {*inputs, *new.source.roles}}
+        changed = {
+            role: inputs.get(role) for role in options if role in {*inputs, *new.source.roles}
+        }
         new.source = new.source.with_inputs(changed, context)
         return new
 

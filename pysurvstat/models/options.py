@@ -101,7 +101,10 @@ class Controls:
 
     def stopping(self, maxiter: int = 100, tol: float = 1e-9) -> dict[str, Any]:
         """`maxiter` and `tol`, given the family's defaults."""
-        return {"maxiter": maxiter if self.maxiter is None else self.maxiter, "tol": self.tol or tol}
+        return {
+            "maxiter": maxiter if self.maxiter is None else self.maxiter,
+            "tol": self.tol or tol,
+        }
 
 
 CONTROLS = tuple(Controls.__dataclass_fields__)

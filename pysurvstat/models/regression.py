@@ -150,7 +150,9 @@ class RegressionResults(Results, LikelihoodModelResults):
 
     def _square(self, matrix: Floats) -> pd.DataFrame:
         free = self.estimates.solution.free
-        return pd.DataFrame(np.where(np.outer(free, free), matrix, np.nan), self._index, self._index)
+        return pd.DataFrame(
+            np.where(np.outer(free, free), matrix, np.nan), self._index, self._index
+        )
 
     @property
     def normalized_cov_params(self) -> pd.DataFrame:
@@ -173,7 +175,7 @@ class RegressionResults(Results, LikelihoodModelResults):
         return frame.set_axis([0, 1], axis=1)
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """``coef``, ``se``, ``z``, ``pvalue``, ``lower`` and ``upper``, then the ratio's columns."""
+        """``coef``, ``se``, ``z``, ``pvalue``, ``lower``, ``upper``, and the ratio's columns."""
         coef, se, z = self._wald
         margin = critical_value(alpha) * se
         names = ["coef", "se", "z", "pvalue", "lower", "upper"]
@@ -267,7 +269,9 @@ class RegressionResults(Results, LikelihoodModelResults):
         for term, columns in self.design.recipe.coding.slices.items():
             own = np.arange(columns.start, columns.stop)[estimates.solution.free[columns]]
             if len(own) > skip_single:
-                value = quadratic_form(estimates.params[own], estimates.covariance[np.ix_(own, own)])
+                value = quadratic_form(
+                    estimates.params[own], estimates.covariance[np.ix_(own, own)]
+                )
                 rows[term] = value, float(chi2_pvalue(value, len(own))), len(own)
         names = ["statistic", "pvalue", "df_constraint"]
         table = pd.DataFrame.from_dict(rows, orient="index", columns=names)

@@ -60,7 +60,9 @@ def survival_curves(
         lines += ax.plot(times, row, drawstyle=drawstyle, alpha=1 if few else 0.25, **style)
     if conf_int:
         band, step = curves.conf_int(times, alpha), "post" if stepped else None
-        for line, low, high in zip(lines, band["lower"].to_numpy() * known, band["upper"].to_numpy()):
+        for line, low, high in zip(
+            lines, band["lower"].to_numpy() * known, band["upper"].to_numpy()
+        ):
             ax.fill_between(times, low, high, step=step, color=line.get_color(), alpha=0.15, lw=0)
     if few and len(lines) > 1:
         legend = ax.legend(lines, [label(name) for name in curves.index], frameon=False)

@@ -87,8 +87,12 @@ def _footnotes(models: dict[str, Any]) -> list[str]:
     for name, res in models.items():
         facts = res.facts()
         own = [f"Rows: {res.describe_rows()}; events: {res.n_events:,}."]
-        own += [f"{key}: {facts[key]}." for key in ("Strata", "Variance", "Penalty") if key in facts]
-        own += res.problems() + ["NA: not estimable, being constant or aliased."] * bool(res.aliased)
+        own += [
+            f"{key}: {facts[key]}." for key in ("Strata", "Variance", "Penalty") if key in facts
+        ]
+        own += res.problems() + ["NA: not estimable, being constant or aliased."] * bool(
+            res.aliased
+        )
         for note in own:
             about.setdefault(note, []).append(name)
     notes = [

@@ -67,7 +67,7 @@ class SurvivalCurves:
             )
         matrix, index = table.numbers(table.names), table.index
         gaps = np.isnan(matrix)
-        missing = gaps.all(axis=1)
+        missing = np.asarray(gaps.all(axis=1))
         checks.refuse_rows(gaps.any(axis=1) & ~missing, index, "A curve has missing values")
         outside = (matrix < -_SLACK) | (matrix > 1 + _SLACK)
         checks.refuse_rows(outside.any(axis=1), index, "Survival is outside [0, 1]")

@@ -134,7 +134,7 @@ class ProportionalEvaluator(Evaluator):
 
     def area(self, rows: Ints, tau: Floats) -> Floats:
         strata, risk, out = self.strata[rows], self.risk[rows], np.full(len(rows), np.nan)
-        for stratum in np.flatnonzero(np.bincount(strata) >= _MANY):
+        for stratum in np.flatnonzero(np.bincount(strata) >= _MANY).tolist():
             members = np.flatnonzero(strata == stratum)
             if np.ptp(tau[members]) == 0:
                 out[members] = self._interpolate_areas(stratum, risk[members], tau[members[0]])

@@ -33,7 +33,8 @@ class ExactLikelihood:
         remedy = 'Use ties="efron", which is very close.'
         limits.enforce(work, limits.EXACT_TIE_WORK, "operations for exact ties", remedy)
 
-    def derivatives(self, X: Floats, eta: Floats) -> Derivatives:
+    def derivatives(self, Z: Floats, eta: Floats) -> Derivatives:
+        X = np.ascontiguousarray(Z.T)
         sets, p, size = self.sets, X.shape[1], self.depth.max() + 1
         gradient, information = sets.event @ X, np.zeros((p, p))
         state = np.empty(size), np.empty((size, p)), np.empty((size, p, p))

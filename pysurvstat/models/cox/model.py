@@ -73,19 +73,22 @@ class CoxPH(Model[CoxOptions, CoxResults]):
 
     def fit_design(self, design: Design, controls: Controls) -> CoxResults:
         options, names = self.options, design.names
-        robust = wants_robust(options.robust, design.cluster, None if options.l2 else design.weights)
+        robust = wants_robust(
+            options.robust, design.cluster, None if options.l2 else design.weights
+        )
         if options.ties == "exact" and (robust or design.weights is not None):
             raise OptionError('ties="exact" takes no weights, clusters or robust variance.')
         remedy = "Reduce the columns first, for instance with SIR."
         limits.enforce(len(names), limits.SQUARE_COLUMNS, "coefficients", remedy)
         problem = CoxProblem(
             design.y,
-            design.X,
+            design.lend(),
             ties=options.ties,
             strata=design.strata_codes,
             weights=design.weights,
             offset=design.offset,
         )
+        design.rebuild_with(problem.restore)
         if not problem.null.is_finite():
             raise DataError("The offset is too large: it must be on the scale of a log hazard.")
         start = None if controls.start_params is None else read_start(controls.start_params, names)
@@ -95,7 +98,7 @@ class CoxPH(Model[CoxOptions, CoxResults]):
 
         covariance = naive = solution.covariance()
         if robust:
-            cluster = None if design.cluster is None else design.cluster[problem.sets.order]
+            cluster = problem.sets.sort(design.cluster)
             covariance = sandwich(naive, problem.scores(solution.params), cluster)
         rescale = np.outer(problem.factor, problem.factor)
         df = int(solution.free.sum())
@@ -127,7 +130,7 @@ class CoxKP(CoxPH):
     >>> lung = ps.datasets.load("lung")
     >>> res = ps.CoxKP.from_formula("Surv(time, status) ~ age + sex", lung).fit()
     >>> res.predict_survival({"age": [60, 60], "sex": [1, 2]}).median().tolist()
-    [285.0, 433.0]
+    [286.0, 428.0]
     """
 
     product_limit = True

@@ -4,20 +4,21 @@ from functools import cached_property
 
 import numpy as np
 
-from pysurvstat.core.linear import column_moments, reciprocal, standardized_rows
+from pysurvstat.core.linear import column_moments, reciprocal, standardize_in_place
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize
 from pysurvstat.core.partial_likelihood import PartialLikelihood
-from pysurvstat.core.risksets import BLOCK_ROWS, RiskSets
+from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.models.cox.exact import ExactLikelihood
 
 
 class CoxProblem:
-    """`Z` holds the sorted rows, scaled to unit variance and centred within each stratum.
+    """`Z` holds columns by sorted rows, scaled to unit variance and centred within each stratum.
 
     Centring by stratum leaves the likelihood as it is, and turns a column that only tells the
     strata apart into zeros. `Z = (X - centers[stratum]) * factor`, and the offset is centred alike.
+    Z takes over the memory of X.
     """
 
     def __init__(
@@ -35,26 +36,33 @@ class CoxProblem:
         self.likelihood = PartialLikelihood(sets, sets.sort_weights(weights), efron=ties == "efron")
         mean, deviation = column_moments(X)
         self.factor = reciprocal(deviation)
-        self.Z = standardized_rows(X, sets.order, mean, self.factor)
+        self.Z = standardize_in_place(X, sets.order, mean, self.factor)
         self.centers = mean[None]
         if strata is not None:
             self.centers = mean + self._center_by_stratum(self.Z) * deviation
         self.offset, self.offset_centers = None, np.zeros(len(self.centers))
         if offset is not None:
             self.offset = offset[sets.order]
-            self.offset_centers = self._center_by_stratum(self.offset[:, None])[:, 0]
+            self.offset_centers = self._center_by_stratum(self.offset[None])[:, 0]
 
-    def _center_by_stratum(self, rows: Floats) -> Floats:
-        bounds, stratum = self.sets.row_bounds, self.sets.stratum[self.sets.slot]
-        means = np.add.reduceat(rows, bounds[:-1]) / np.diff(bounds)[:, None]
-        for begin in range(0, len(rows), 8 * BLOCK_ROWS):
-            block = slice(begin, begin + 8 * BLOCK_ROWS)
-            rows[block] -= means[stratum[block]]
-        return means
+    def _center_by_stratum(self, columns: Floats) -> Floats:
+        """Centre in place, and return the strata-by-columns means."""
+        sizes = np.diff(self.sets.row_bounds)
+        means = np.add.reduceat(columns, self.sets.row_bounds[:-1], axis=1) / sizes
+        for column, own in zip(columns, means):
+            column -= np.repeat(own, sizes)
+        return means.T
+
+    def restore(self) -> Floats:
+        """X again, up to rounding."""
+        out, stratum = np.empty_like(self.Z), self.sets.stratum[self.sets.slot]
+        for j, deviation in enumerate(reciprocal(self.factor)):
+            out[j, self.sets.order] = self.Z[j] * deviation + self.centers[stratum, j]
+        return out.T
 
     def eta(self, params: Floats) -> Floats:
         """The centred linear predictor of the sorted rows, given standardised coefficients."""
-        eta = self.Z @ params if params.any() else np.zeros(len(self.Z))
+        eta = params @ self.Z
         return eta if self.offset is None else eta + self.offset
 
     def derivatives(self, params: Floats) -> Derivatives:
@@ -63,7 +71,7 @@ class CoxProblem:
     @cached_property
     def null(self) -> Derivatives:
         with np.errstate(all="ignore"):
-            return self.derivatives(np.zeros(self.Z.shape[1]))
+            return self.derivatives(np.zeros(len(self.Z)))
 
     def solve(self, l2: float, start: Floats | None, *, maxiter: int, tol: float) -> Solution:
         """Maximise, less ``l2 / 2`` times the squared standardised coefficients."""

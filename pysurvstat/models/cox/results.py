@@ -79,14 +79,21 @@ class CoxResults(RegressionResults):
     def robust_score_test(self) -> ChiSquareTest:
         problem, cluster = self.problem, self.design.cluster
         scores = problem.scores(np.zeros(len(problem.factor)))
-        spread = meat(scores, None if cluster is None else cluster[problem.sets.order])
+        spread = meat(scores, problem.sets.sort(cluster))
         return ChiSquareTest(self._test(scores.sum(axis=0), spread), self.score_test.df)
 
     @cached_property
     def concordance(self) -> Concordance:
-        design = self.design
-        risk = self._linear(design.rows())
-        return sorted_concordance(self.problem.sets, risk, design.weights, design.cluster)
+        problem, cluster = self.problem, self.design.cluster
+        risk = linear_predictor(problem.Z.T, self.estimates.solution.params)
+        if problem.offset is not None:
+            risk += problem.offset
+        # Rows that differ only by rounding, such as 0.1 + 0.2 and 0.3, are tied.
+        noise = 1e-14 * float(max(risk.max(), -risk.min()))
+        weights = problem.likelihood.weights
+        return sorted_concordance(
+            problem.sets, risk, weights, problem.sets.sort(cluster), noise=noise
+        )
 
     def _linear(self, rows: NewRows) -> Floats:
         return linear_predictor(rows.X, self.estimates.params) + rows.offset
@@ -97,7 +104,7 @@ class CoxResults(RegressionResults):
         design = self.design
         # R weights these means only in an unpenalised fit of right-censored rows.
         plain = design.y.start is None and not self.model.options.l2
-        varied = [not ((column == 0) | (np.abs(column) == 1)).all() for column in design.X.T]
+        varied = [np.abs(x - np.rint(x).clip(-1, 1)).max() > 1e-14 for x in design.X.T]
         risk = design.X @ np.where(varied, self.estimates.params, 0)
         return float(np.average(risk, weights=design.weights if plain else None))
 

@@ -65,7 +65,7 @@ class KaplanMeierResults(Results):
     def _standard_error(self, at_risk: Floats, plain: Floats) -> Floats:
         if not self.robust:
             return np.sqrt(self.sets.accumulate(plain))
-        cluster = None if self.design.cluster is None else self.design.cluster[self.sets.order]
+        cluster = self.sets.sort(self.design.cluster)
         gain, hazard = ratio(np.ones(len(at_risk)), at_risk), self.curve.hazard
         return np.sqrt(jackknife_variance(self.sets, self._weights, cluster, gain, hazard))
 
@@ -174,7 +174,7 @@ class KaplanMeierResults(Results):
         remaining = total[sets.stratum] - sets.accumulate(strips) + strips
         estimate = time[sets.first] - origin + total
         if self.robust:
-            cluster = None if self.design.cluster is None else self.design.cluster[sets.order]
+            cluster = sets.sort(self.design.cluster)
             gain = ratio(remaining, curve.survivors)
             variance = jackknife_variance(sets, self._weights, cluster, gain, curve.hazard)[last]
         else:

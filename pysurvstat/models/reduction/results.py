@@ -92,7 +92,9 @@ class SIRResults(Results):
         """
         rows, reduction = self.design.rows(X, use_strata=False), self.reduction
         centred = rows.X - reduction.center
-        scores = [linear_predictor(centred, w) for w in reduction.loadings.T[: len(self.supervised)]]
+        scores = [
+            linear_predictor(centred, w) for w in reduction.loadings.T[: len(self.supervised)]
+        ]
         return pd.DataFrame(rows.spread(np.column_stack(scores)), rows.index, self.supervised)
 
     def apply(self, table: Table) -> Table:

@@ -8,7 +8,7 @@ from pysurvstat.core.types import Bools, Floats, Ints
 # never form a slice, since one outlier could then take over the leading direction.
 # validation/slicing.py measures this choice.
 AUTO_ROWS = 10
-AUTO_LEAST = 3
+AUTO_LEAST = 5
 
 
 def double_slices(time: Floats, event: Bools, group: Ints, slices: int | None) -> Ints:
@@ -41,4 +41,4 @@ def _cut(ascending: Floats, slices: int | None) -> Ints:
     cuts = ascending[np.arange(1, count) * (n - 1) // max(count, 1)]
     labels = np.searchsorted(cuts, ascending, side="left")
     # Ties can leave the upper half nearly empty.
-    return labels * (slices is not None or labels.sum() >= AUTO_ROWS / 2)
+    return labels * (slices is not None or labels.sum() >= AUTO_LEAST)
