@@ -23,6 +23,10 @@ _HOMES = {
     "core.curves": ["SurvivalCurves"],
     "core.surv": ["Surv"],
     "models.cox": ["CoxKP", "CoxPH"],
+    "models.aft": ["AFT"],
+    "models.coxnet": ["CoxNet"],
+    "models.mtlr": ["MTLR"],
+    "models.forest": ["RandomSurvivalForest"],
     "models.nonparametric": ["KaplanMeier"],
     "models.reduction": ["SIR", "PartialSIR"],
 }
@@ -32,14 +36,22 @@ if TYPE_CHECKING:
     from pysurvstat import datasets, metrics, plots, tables
     from pysurvstat.core.curves import SurvivalCurves
     from pysurvstat.core.surv import Surv
+    from pysurvstat.models.aft import AFT
     from pysurvstat.models.cox import CoxKP, CoxPH
+    from pysurvstat.models.coxnet import CoxNet
+    from pysurvstat.models.forest import RandomSurvivalForest
+    from pysurvstat.models.mtlr import MTLR
     from pysurvstat.models.nonparametric import KaplanMeier
     from pysurvstat.models.reduction import SIR, PartialSIR
 
 __all__ = [
+    "AFT",
+    "MTLR",
+    "RandomSurvivalForest",
     "SIR",
     "ConvergenceWarning",
     "CoxKP",
+    "CoxNet",
     "CoxPH",
     "DataError",
     "FormulaError",

@@ -31,7 +31,16 @@ def _lung_by_age() -> pd.DataFrame:
     return data
 
 
-_DERIVED = {"veteran_mixed": _mixed, "lung_by_age": _lung_by_age}
+def _lung_visits() -> pd.DataFrame:
+    """lung as if most deaths were found at a quarterly visit."""
+    data = ps.datasets.load("lung")
+    seen, dead, before = np.arange(len(data)) % 4 == 0, data.status == 2, data.time // 90 * 90
+    data["lower"] = data.time.where(seen | ~dead, before.where(before > 0))
+    data["upper"] = data.time.where(seen, before + 90).where(dead)
+    return data
+
+
+_DERIVED = {"lung_visits": _lung_visits, "veteran_mixed": _mixed, "lung_by_age": _lung_by_age}
 
 
 def load(name: str) -> pd.DataFrame:

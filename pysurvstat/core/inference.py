@@ -62,6 +62,15 @@ class Estimate:
         return f"{self.estimate:.3f}" + (f" (SE {self.se:.3f})" if np.isfinite(self.se) else "")
 
 
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """A paired difference, with the `pvalue` of its being zero."""
+
+    @property
+    def pvalue(self) -> float:
+        return float(normal_pvalue(self.estimate / self.se)) if self.se else np.nan
+
+
 def survival_limits(
     survival: Floats, log_se: Floats, alpha: float, conf_type: str
 ) -> tuple[Floats, Floats]:

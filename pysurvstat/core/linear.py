@@ -18,12 +18,29 @@ def linear_predictor(X: Floats, coefficients: Floats) -> Floats:
     return out
 
 
+def row_products(A: Floats, B: Floats) -> Floats:
+    """``A @ B`` for a few columns, with the guarantee of `linear_predictor`."""
+    out = np.zeros((len(A), B.shape[1]))
+    _add_rows(np.require(A, float, "CW"), np.require(B, float, "CW"), out)
+    return out
+
+
 def column_moments(X: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation (divisor n - 1; 0 if constant up to rounding)."""
     mean, deviation = np.empty(X.shape[1]), np.empty(X.shape[1])
     _moments(np.ascontiguousarray(X.T), mean, deviation)
     deviation[deviation <= 1e-14 * np.abs(mean)] = 0
     return mean, deviation
+
+
+def weighted_moments(X: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """Each column's weighted mean and standard deviation, whose divisor is the total weight."""
+    mean, deviation = column_moments(X)
+    if weights is None:
+        return mean, deviation * np.sqrt(1 - 1 / len(X))
+    share = weights / weights.sum()
+    mean = share @ X
+    return mean, np.sqrt([share @ (x - m) ** 2 for x, m in zip(X.T, mean)]) * (deviation > 0)
 
 
 def reciprocal(deviation: Floats) -> Floats:
@@ -52,8 +69,8 @@ def _add_four(sums: Four, x: Four, y: float) -> Four:
 
 
 @reduction_kernel
-def add_squares(columns: Floats, weights: Floats, out: Floats) -> None:
-    """Add ``columns diag(weights) columns'`` to `out`, over as many rows as there are weights.
+def add_squares(columns: Floats, weights: Floats, out: Floats, first: int) -> None:
+    """Add ``columns diag(weights) columns'`` to `out`, for a row per weight from row `first` on.
 
     For the few columns of a regression this is over twice as fast as BLAS, which needs a
     weighted copy and spends its time on packing. Sixteen sums stay in registers.
@@ -62,9 +79,9 @@ def add_squares(columns: Floats, weights: Floats, out: Floats) -> None:
     for begin in range(0, len(weights), 1024):
         w = weights[begin : begin + 1024]
         for a in range(0, p, 4):
-            x0, x1, x2, x3 = _four(columns, a, begin)
+            x0, x1, x2, x3 = _four(columns, a, first + begin)
             for b in range(0, a + 1, 4):
-                y0, y1, y2, y3 = _four(columns, b, begin)
+                y0, y1, y2, y3 = _four(columns, b, first + begin)
                 s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
                 for i in range(len(w)):
                     x = x0[i], x1[i], x2[i], x3[i]
@@ -87,6 +104,15 @@ def _add_columns(columns: Floats, coefficients: Floats, out: Floats) -> None:
             column, coefficient = columns[j, begin : begin + 2048], coefficients[j]
             for i in range(len(part)):
                 part[i] += coefficient * column[i]
+
+
+@kernel
+def _add_rows(A: Floats, B: Floats, out: Floats) -> None:
+    for i in range(len(A)):
+        for j in range(len(B)):
+            factor = A[i, j]
+            for k in range(B.shape[1]):
+                out[i, k] += factor * B[j, k]
 
 
 @reduction_kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pysurvstat.core.errors import DataError
 from pysurvstat.core.types import Bools, Floats
 
 # R's toler.chol.
@@ -117,7 +118,9 @@ def maximize(
     block = (slice(None), slice(None)) if free.all() else np.ix_(free, free)
     step, previous = np.zeros(len(start)), np.inf
     converged, iteration = False, 0
-    while at.is_finite():
+    if not at.is_finite():
+        raise DataError("The likelihood overflows at the start. Check the offset and start_params.")
+    while True:
         step[free] = solve(at.information[block], at.gradient[free])
         size = np.abs(step).max(initial=0)
         noise = _NOISE * max(abs(at.value), 1.0)

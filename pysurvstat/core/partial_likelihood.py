@@ -72,7 +72,7 @@ class PartialLikelihood:
         """The information is ``Z diag(expected) Z'`` less the squares of the risk-set means."""
         state, (everyone, tied, places) = self.hazards(eta), self._sweeps
         information, carry = np.zeros((len(Z), len(Z))), np.zeros((2, len(Z), 2))
-        add_squares(Z, state.expected, information)
+        add_squares(Z, state.expected, information, 0)
         # The means go by blocks, which stay in the processor's cache.
         size = min(_BLOCK, len(everyone.slots))
         means, dead, signs = np.empty((len(Z), size)), np.empty((len(Z), size)), np.full(size, -1.0)
@@ -83,8 +83,8 @@ class PartialLikelihood:
             low, high = places.searchsorted((begin, begin + size)).tolist()
             tied.fill(Z, state.risk, low, high, carry[1], dead)
             _blend(slots, means, dead, *per_slot)
-            add_squares(means, signs[: len(slots)], information)
-            add_squares(dead, signs[: high - low], information)
+            add_squares(means, signs[: len(slots)], information, 0)
+            add_squares(dead, signs[: high - low], information, 0)
         return Derivatives(state.value, Z @ (self.observed - state.expected), information)
 
     def tie_sums(self, state: Hazards) -> Floats:

@@ -180,7 +180,6 @@ class Surv:
             gap = np.isnan(code) | np.isnan(lower) | ((code == 3) & np.isnan(upper))
             upper = np.select([gap, code == 0, code == 3], [np.nan, np.inf, upper], lower)
             lower = np.where(gap | (code == 2), np.nan, lower)
-        self.missing = ~np.isfinite(lower) & ~np.isfinite(upper)
         checks.refuse_rows(
             (upper < lower) | (lower == np.inf) | (upper == -np.inf),
             self.index,
@@ -188,8 +187,9 @@ class Surv:
         )
         self.upper = np.where(np.isnan(upper), np.inf, upper)
         self.event = np.isfinite(self.upper)
-        opened = np.isnan(lower) | ((lower == 0) & (self.upper > 0) & self.event)
+        opened = ~np.isfinite(lower) | ((lower == 0) & (self.upper > 0))
         self.time = np.where(opened, -np.inf, lower)
+        self.missing = opened & ~self.event
 
     def __len__(self) -> int:
         return len(self.time)
@@ -222,6 +222,14 @@ class Surv:
     def empty(self) -> Bools:
         """Rows that cover no time at all."""
         return np.zeros(len(self), bool) if self.start is None else self.start == self.time
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The least and the greatest possible event time of each row; open ends are infinite."""
+        if self.upper is not None:
+            return self.time, self.upper
+        if self.type == "left":
+            return np.where(self.event, self.time, -np.inf), self.time
+        return self.time, np.where(self.event, self.time, np.inf)
 
     def require(self, types: Collection[str], user: str, *, negative: bool = False) -> None:
         """Refuse a kind of response that `user` cannot take, and negative times."""

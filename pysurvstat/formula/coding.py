@@ -51,16 +51,19 @@ class Variable:
     counts: tuple[int, ...] | None = None
     """For a factor, the training rows at each level."""
     contrast: Contrast = Contrast()  # noqa: RUF009
+    ordered: bool = False
+    raw: bool = False
+    """Whether a factor is one column of codes."""
 
     @classmethod
-    def learn(cls, name: str, value: Any) -> "Variable":
+    def learn(cls, name: str, value: Any, raw: bool) -> "Variable":
         if isinstance(value, Basis):
             return cls("" if value.separate else name, value.labels)
         if not isinstance(value, Factor):
             return cls(name)
         if value.kind == "text":
             value = value.without_unused()
-        if len(value.levels) < 2:
+        if len(value.levels) < 2 and not raw:
             raise DataError(
                 f"{name} has only one level ({listing(value.labels)}), so it has no effect to "
                 "estimate. Leave it out."
@@ -68,12 +71,18 @@ class Variable:
         remedy = f"{name} has too many levels for a covariate; try strata() or cluster()."
         limits.enforce(len(value.levels), limits.SQUARE_COLUMNS, "levels", remedy)
         counts = tuple(value.counts().tolist())
-        return cls(name, tuple(value.labels), counts, value.contrasts or Contrast())
+        return cls(
+            name, tuple(value.labels), counts, value.contrasts or Contrast(), value.ordered, raw
+        )
 
     def width(self, reduced: bool) -> int:
+        if self.raw:
+            return 1
         return max(len(self.labels), 1) - (self.counts is not None and reduced)
 
     def names(self, reduced: bool) -> list[str]:
+        if self.raw:
+            return [self.name]
         if self.counts is not None:
             return [self.name + s for s in _contrast(self.contrast, self.labels, reduced)[1]]
         if not self.name:
@@ -89,6 +98,8 @@ class Variable:
 
     def columns(self, prepared: Any, reduced: bool) -> Floats:
         """A columns-by-rows array."""
+        if self.raw:
+            return np.where(prepared < 0, np.nan, prepared)[None]
         if self.counts is not None:
             return _contrast(self.contrast, self.labels, reduced)[0].take(prepared, axis=1)
         return prepared.T if prepared.ndim == 2 else prepared[None]
@@ -115,6 +126,7 @@ class Coding:
     names: list[str]
     spans: list[slice]
     """The columns that each part makes."""
+    raw: bool
 
     @cached_property
     def slices(self) -> dict[str, slice]:
@@ -129,8 +141,12 @@ class Coding:
 
     @classmethod
     def learn(cls, terms: Terms, values: dict[int, Any], n: int, intercept: str) -> "Coding":
-        """`intercept` is "column" if the model fits one, or "implicit" if its baseline does."""
-        variables = {v: Variable.learn(terms.variables[v].text, x) for v, x in values.items()}
+        """`intercept` is "column" if the model fits one, or "implicit" if its baseline does.
+
+        It is "raw" for a model that takes variables as they are.
+        """
+        raw = intercept == "raw"
+        variables = {v: Variable.learn(terms.variables[v].text, x, raw) for v, x in values.items()}
         parts = _reductions(terms, variables, intercept == "implicit" or terms.intercept)
         width = sum(prod(variables[v].width(r) for v, r in part) for part in parts)
         remedy = "Use fewer terms, or factors with fewer levels."
@@ -144,7 +160,7 @@ class Coding:
                 own = [f"{a}:{b}" for b in variables[v].names(reduced) for a in own]
             spans.append(slice(len(names), len(names) + len(own)))
             names += own
-        return cls(variables, parts, has_column, names, spans)
+        return cls(variables, parts, has_column, names, spans, raw)
 
     def matrix(self, values: dict[int, Any], index: pd.Index) -> Floats:
         """The design matrix of complete rows, stored column by column."""

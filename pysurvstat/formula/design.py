@@ -35,6 +35,8 @@ class Needs:
     intercept: str = "implicit"
     groups: bool = False
     """Whether the right-hand side names groups to compare, and no covariates."""
+    raw: bool = False
+    """Whether each variable is one column as it is: a factor's codes, and NaN where missing."""
     zero_weights: bool = False
     negative_times: bool = False
     events: bool = True
@@ -149,16 +151,17 @@ def build_design(
     groups["."] = [name for name in table.names if name not in reserved]
     terms = source.formula.terms(groups, table)
     roles = _roles(terms, source, needs)
-    removed = terms.removed
-    if needs.groups:
-        terms = replace(terms, terms=[])
+    removed = [] if needs.raw else terms.removed
+    if needs.groups or needs.raw:
+        singles = sorted({(v,) for term in terms.covariates for v in term})
+        terms = replace(terms, terms=list(singles) if needs.raw else [])
 
     scope = Scope(table, context)
     nodes = {v: terms.variables[v] for v in sorted({v for t in terms.covariates for v in t})}
     table.load(node.value for node in nodes.values() if node.kind == "name")
     values = {v: scope.variable(node) for v, node in nodes.items()}
     extras = {role: _role_value(role, found, scope) for role, found in roles.items() if found}
-    missing = any_missing([*values.values(), *extras.values()], len(table))
+    missing = any_missing([*(() if needs.raw else values.values()), *extras.values()], len(table))
     for text, undefined in scope.undefined.items():
         if (lost := undefined & missing & sieve.keep).any():
             warn(f"{text} is undefined in rows {listing(table.index[lost])}, which are left out.")
@@ -188,7 +191,7 @@ def build_design(
     strata = extras.pop("strata").without_unused() if "strata" in extras else None
     cluster = extras.pop("cluster").without_unused().codes if "cluster" in extras else None
 
-    coding = Coding.learn(terms, values, len(index), needs.intercept)
+    coding = Coding.learn(terms, values, len(index), "raw" if needs.raw else needs.intercept)
     levels = () if strata is None else strata.levels
     recipe = Recipe(
         fitted, nodes, coding, roles["offset"], roles["strata"], levels, scope.state, context,

@@ -90,7 +90,7 @@ class Recipe:
         offset = sum_offsets(self.offsets, scope)
         strata = cross_strata(self.strata if use_strata else [], scope)
         extras = [value for value in (offset, strata) if value is not None]
-        missing = any_missing([*values.values(), *extras], len(table))
+        missing = any_missing([*(() if self.coding.raw else values.values()), *extras], len(table))
         rows: Any = np.flatnonzero(~missing) if missing.any() else slice(None)
         index = table.index[rows]
         X = self.coding.matrix({v: value[rows] for v, value in values.items()}, index)

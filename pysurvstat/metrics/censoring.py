@@ -1,4 +1,4 @@
-"""Inverse probability of censoring weights."""
+"""Inverse probability of censoring weights, and their share of a metric's variance."""
 
 import numpy as np
 
@@ -8,33 +8,61 @@ from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats
 
 
-class Censoring:
-    """G, the Kaplan-Meier curve of a sample's censoring times.
+def censoring_curve(sets: RiskSets, weights: Floats) -> ProductLimit:
+    """G, the Kaplan-Meier curve of the censoring times.
 
-    Events come before censorings at the same time, so they are not at risk of being censored
-    then. An event at t is weighted by 1 / G just before t.
+    Events come before censorings at the same time, so they are not at risk of being censored.
+    """
+    remaining = np.roll(ProductLimit.of(sets, weights).n_risk * ~sets.first, -1)
+    return ProductLimit(remaining, sets.ending(weights * ~sets.event), sets.first)
+
+
+class Censoring:
+    """Weights for the rows of `y`, from its own G or from that of a training sample.
+
+    Attributes
+    ----------
+    slot, time : each row's slot, and its time with near ties merged
+    event_weight : 1 / G just before a row's event; 0 if it is censored, and infinite if G is 0
     """
 
-    def __init__(self, y: Surv) -> None:
+    def __init__(self, y: Surv, train: Surv) -> None:
         self.sets = sets = RiskSets(y)
-        at_risk = ProductLimit.of(sets, np.ones(len(y)))
-        censored = np.diff(sets.bounds) - at_risk.n_event
-        self.curve = ProductLimit(at_risk.survivors - censored, censored, sets.first)
-        self.n_risk = at_risk.n_risk
-        self._survival = np.append(1.0, self.curve.survival)
+        self.own = train is y
+        source = sets if self.own else RiskSets(train)
+        self.curve = censoring_curve(source, np.ones(len(train)))
+        self._times, self._survival = source.time, np.append(1.0, self.curve.survival)
+        self.slot = sets.unsort(sets.slot)
+        self.time = sets.time[self.slot]
+        with np.errstate(divide="ignore"):
+            self.event_weight = np.where(y.event, 1 / self.before(sets.time)[self.slot], 0)
 
-    def at(self, times: Floats | float) -> Floats:
-        return self._survival[np.searchsorted(self.sets.time, times, side="right")]
+    def at(self, times: Floats) -> Floats:
+        return self._survival[np.searchsorted(self._times, times, side="right")]
 
     def before(self, times: Floats) -> Floats:
-        return self._survival[np.searchsorted(self.sets.time, times, side="left")]
+        return self._survival[np.searchsorted(self._times, times, side="left")]
 
-    def influence(self, later: Floats) -> Floats:
-        """Each row's effect, through G, on a sum of weighted terms.
+    def influence(self, as_case: Floats, times: Floats, as_controls: Floats) -> Floats:
+        """Each row's effect, through G, on a sum of weighted terms; none if G is not theirs.
 
-        `later` holds, for each slot, the sum of the terms whose weights involve G's step there.
+        `as_case` has a term for each row, weighted at its event. `as_controls` has one for each
+        of `times`, weighted there.
         """
         sets = self.sets
-        jump = ratio(later, self.n_risk)
-        drift = np.cumsum(jump * ratio(self.curve.n_event, self.n_risk))
+        if not self.own:
+            return np.zeros(len(self.slot))
+        # G's step in a slot enters the weights of later events, and of horizons from there on.
+        terms = np.bincount(self.slot, as_case, len(sets) + 1)
+        terms += np.bincount(np.searchsorted(sets.time, times, "right"), as_controls, len(sets) + 1)
+        n_risk = len(self.slot) - sets.bounds[:-1]
+        jump = ratio(np.cumsum(terms[::-1])[-2::-1], n_risk)
+        drift = np.cumsum(jump * self.curve.n_event / n_risk)
         return sets.unsort(~sets.event * jump[sets.slot] - drift[sets.slot])
+
+
+def standard_error(influence: Floats) -> float:
+    """riskRegression's: the sample deviation of the rows' influences, which sum to the error."""
+    return (
+        float(np.std(influence, ddof=1) * np.sqrt(len(influence))) if len(influence) > 1 else np.nan
+    )

@@ -6,6 +6,7 @@ import numpy as np
 
 from pysurvstat.core import checks
 from pysurvstat.core.columns import is_missing, read_numbers, to_column, to_factor
+from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.errors import DataError, MetricWarning, warn
 from pysurvstat.core.surv import Surv, as_surv
 
@@ -20,7 +21,7 @@ def complete_rows(
     checks.shared_index({"y": y, **given})
     missing = y.missing.copy()
     for value in inputs.values():
-        missing |= is_missing(value)
+        missing |= value.missing if isinstance(value, SurvivalCurves) else is_missing(value)
     if missing.all():
         raise DataError(f"{metric} has no row with both an outcome and a prediction.")
     if count := np.count_nonzero(missing):
@@ -38,4 +39,28 @@ def complete_rows(
 def _read(name: str, value: Any) -> Any:
     if name in ("strata", "cluster"):
         return to_factor(to_column(value, name))
-    return read_numbers(value, name)
+    return value if isinstance(value, SurvivalCurves) else read_numbers(value, name)
+
+
+def require_curves(*predictions: Any) -> None:
+    if not all(isinstance(curves, SurvivalCurves | None) for curves in predictions):
+        raise DataError(
+            "This metric needs SurvivalCurves: those of predict_survival, or "
+            "SurvivalCurves(times, values) for another library's predictions."
+        )
+
+
+def training_rows(train: Any, y: Surv) -> Surv:
+    """The known outcomes of `train`, or `y` itself if there is none."""
+    if train is None:
+        return y
+    as_surv(train).require(("right",), "train=")
+    if train.missing.all():
+        raise DataError("train= has no known outcome.")
+    return train[~train.missing]
+
+
+def undefined(metric: str, cause: str) -> float:
+    """Warn that a metric has no value on these data, and return NaN."""
+    warn(f"{metric} is NaN: {cause}.", MetricWarning)
+    return np.nan

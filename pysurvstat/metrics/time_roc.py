@@ -1,19 +1,21 @@
 """Time-dependent ROC curves: cases have the event by time t, and controls survive it."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
+from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.curves import read_times
-from pysurvstat.core.errors import MetricWarning, OptionError, listing, warn
-from pysurvstat.core.inference import critical_value
+from pysurvstat.core.errors import OptionError, listing
 from pysurvstat.core.product_limit import window_survival
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats
-from pysurvstat.metrics.censoring import Censoring
-from pysurvstat.metrics.inputs import complete_rows
+from pysurvstat.metrics.censoring import Censoring, standard_error
+from pysurvstat.metrics.inputs import complete_rows, training_rows, undefined
+from pysurvstat.metrics.reporting import over_times
 
 METHODS = ("ipcw", "km", "nne")
 
@@ -25,6 +27,8 @@ def auc(
     method: str = "ipcw",
     *,
     span: float | None = None,
+    against: Any = None,
+    train: Any = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """The area under the cumulative/dynamic ROC curve at each of `times`.
@@ -33,8 +37,8 @@ def auc(
     ----------
     y : Surv
         Right-censored outcomes.
-    risk : array_like
-        Higher means riskier.
+    risk : array_like or SurvivalCurves
+        Higher means riskier. Curves rank the subjects afresh at each time.
     times : float or array_like
     method : {"ipcw", "km", "nne"}
         "ipcw" weights cases by the inverse probability of censoring, as riskRegression's
@@ -43,6 +47,11 @@ def auc(
     span : float, optional
         The share of rows on each side of a neighbourhood for "nne"; ``0.25 * n ** -0.2`` by
         default.
+    against : array_like or SurvivalCurves, optional
+        A second model's predictions for the same rows. The result is then the paired difference,
+        `risk` less `against`, with a ``pvalue``.
+    train : Surv, optional
+        For "ipcw", take the censoring weights from this sample, and treat them as known.
     alpha : float
 
     Returns
@@ -62,18 +71,18 @@ def auc(
     >>> auc(Surv([1, 2, 3, 4], [1, 1, 1, 0]), [9, 5, 7, 1], 2.5)["estimate"].tolist()
     [0.75]
     """
-    times, marker = read_times(times), _Marker.read(y, risk, method, span)
+    times = read_times(times)
+    outcomes, predictions = _Outcomes.read(y, method, span, train, risk=risk, against=against)
     estimate, se = np.full((2, len(times)), np.nan)
-    for k in marker.defined(times):
-        false, true = marker.rates(times[k])
-        estimate[k] = -np.trapezoid(true, false)
-        if method == "ipcw":
-            influence = marker.influence(times[k], false, true, estimate[k])
-            se[k] = np.std(influence, ddof=1) * np.sqrt(len(influence))
-    margin = critical_value(alpha) * se
-    lower, upper = np.maximum(estimate - margin, 0), np.minimum(estimate + margin, 1)
-    columns = {"estimate": estimate, "se": se, "lower": lower, "upper": upper}
-    return pd.DataFrame(columns, index=pd.Index(times, name="time"))
+    fixed = [None if isinstance(p, SurvivalCurves) else _Marker(outcomes, p) for p in predictions]
+    for k in outcomes.defined(times):
+        areas = [
+            (marker or _Marker(outcomes, _risk_at(own, times[k]))).area(times[k])
+            for marker, own in zip(fixed, predictions)
+        ]
+        estimate[k], influence = (a - b for a, b in zip(*areas)) if areas[1:] else areas[0]
+        se[k] = standard_error(influence)
+    return over_times(times, estimate, se, alpha, difference=against is not None)
 
 
 def roc(
@@ -88,45 +97,63 @@ def roc(
         counts as positive.
     """
     checks.number("time", time)
-    marker = _Marker.read(y, risk, method, span)
-    false, true = marker.rates(time) if len(marker.defined(np.array([time]))) else (np.nan, np.nan)
+    outcomes, (own,) = _Outcomes.read(y, method, span, None, risk=risk)
+    marker, known = _Marker(outcomes, _risk_at(own, time)), len(outcomes.defined(np.array([time])))
+    false, true = marker.rates(time) if known else (np.nan, np.nan)
     thresholds = np.append(-np.inf, marker.values)
     return pd.DataFrame({"threshold": thresholds, "false_positive": false, "true_positive": true})
+
+
+def _risk_at(prediction: Any, time: float) -> Floats:
+    curves = isinstance(prediction, SurvivalCurves)
+    return 1 - prediction.at(time).to_numpy()[:, 0] if curves else prediction
+
+
+@dataclass(frozen=True)
+class _Outcomes:
+    y: Surv
+    censoring: Censoring
+    method: str
+    span: float
+
+    @classmethod
+    def read(
+        cls, y: Any, method: str, span: float | None, train: Any, **predictions: Any
+    ) -> tuple["_Outcomes", list[Any]]:
+        checks.choice("method", method, METHODS)
+        if (span is not None and method != "nne") or (train is not None and method != "ipcw"):
+            raise OptionError('span= is for method="nne", and train= for method="ipcw".')
+        y, given = complete_rows(y, "The ROC curve", **predictions)
+        span = 0.25 * len(y) ** -0.2 if span is None else span
+        checks.number("span", span, 0, 1, strict=True)
+        return cls(y, Censoring(y, training_rows(train, y)), method, span), list(given.values())
+
+    def defined(self, times: Floats) -> Any:
+        """Which of `times` have both cases and controls; warn about the others."""
+        time = self.censoring.time
+        early = times < time.min(where=self.y.event, initial=np.inf)
+        late = (times >= time.max()) | (self.censoring.before(times) == 0)
+        for bad, cause in ((early, "no event has happened yet"), (late, "follow-up has ended")):
+            if bad.any():
+                undefined(f"The ROC curve at time {listing(times[bad])}", cause)
+        return np.flatnonzero(~early & ~late)
 
 
 class _Marker:
     """Rows in order of risk. Rows ``bounds[k]:bounds[k + 1]`` have the k-th distinct risk."""
 
-    def __init__(self, y: Surv, risk: Floats, method: str, span: float) -> None:
-        order = np.argsort(risk)
-        self.y, self.risk, self.method, self.span = y[order], risk[order], method, span
+    def __init__(self, outcomes: _Outcomes, risk: Floats) -> None:
+        self.method, self.span, self.censoring = outcomes.method, outcomes.span, outcomes.censoring
+        self.order = order = np.argsort(risk)
+        self.risk, self.event, self.time = (
+            risk[order],
+            outcomes.y.event[order],
+            self.censoring.time[order],
+        )
+        self.case_weight = self.censoring.event_weight[order]
         begins = np.append(True, self.risk[1:] != self.risk[:-1])
         self.values, self.group = self.risk[begins], np.cumsum(begins) - 1
         self.bounds = np.append(np.flatnonzero(begins), len(risk))
-        self.censoring = Censoring(self.y)
-        sets = self.censoring.sets
-        self.slot = sets.unsort(sets.slot)
-        self.time = sets.time[self.slot]
-        self.case_weight = self.y.event / self.censoring.before(sets.time)[self.slot]
-
-    @classmethod
-    def read(cls, y: Any, risk: Any, method: str, span: float | None) -> "_Marker":
-        checks.choice("method", method, METHODS)
-        if span is not None and method != "nne":
-            raise OptionError('span is for method="nne".')
-        y, given = complete_rows(y, "The ROC curve", risk=risk)
-        span = 0.25 * len(y) ** -0.2 if span is None else span
-        checks.number("span", span, 0, 1, strict=True)
-        return cls(y, given["risk"], method, span)
-
-    def defined(self, times: Floats) -> Any:
-        """Which of `times` have both cases and controls; warn about the others."""
-        early = times < self.time.min(where=self.y.event, initial=np.inf)
-        late = times >= self.time.max()
-        for bad, cause in ((early, "no event has happened yet"), (late, "follow-up has ended")):
-            if bad.any():
-                warn(f"The ROC curve is NaN at time {listing(times[bad])}: {cause}.", MetricWarning)
-        return np.flatnonzero(~early & ~late)
 
     def _above(self, values: Any) -> Floats:
         """Sums over the rows above each threshold, from minus infinity up."""
@@ -146,18 +173,18 @@ class _Marker:
         return alive / alive[0], dead / dead[0]
 
     def _cases(self, t: float) -> Floats:
-        return self.case_weight * (self.time <= t)
+        return np.where(self.time <= t, self.case_weight, 0)
 
     def _survival(self, t: float, begin: Any, end: Any) -> Floats:
         sets = self.censoring.sets
         passed = np.cumsum((sets.n_events > 0) & (sets.time <= t))
-        dying = self.y.event & (self.time <= t)
-        return window_survival(passed[self.slot], dying, passed[-1], begin, end)
+        dying, slot = self.event & (self.time <= t), self.censoring.slot[self.order]
+        return window_survival(passed[slot], dying, passed[-1], begin, end)
 
     def _neighbourhoods(self) -> tuple[Any, Any]:
         """survivalROC's windows: so many rows upward, and the same distance downward."""
         n, risk, values = len(self.risk), self.risk, self.values
-        checks.finite("risk", risk, self.y.index)
+        checks.finite("risk", risk, self.order)
         top = risk[np.minimum(self.bounds[:-1] + int(n * self.span + 0.5), n - 1)]
         reach = top - values
         # Bisect on the distance itself, since values - reach rounds differently at the edge.
@@ -168,12 +195,19 @@ class _Marker:
             low, high = np.where(inside, low, middle + 1), np.where(inside, middle, high)
         return low, np.searchsorted(risk, top, side="right")
 
-    def influence(self, t: float, false: Floats, true: Floats, area: float) -> Floats:
-        """Each row's influence on the IPCW area: as a case, as a control, and through G."""
+    def area(self, t: float) -> tuple[float, Floats]:
+        """The area, and each original row's influence: as a case, as a control, and through G."""
+        false, true = self.rates(t)
+        area = -float(np.trapezoid(true, false))
+        if self.method != "ipcw":
+            return area, np.full(1, np.nan)
         cases, controls = self._cases(t), self.time > t
         beaten = 1 - (false[1:] + false[:-1])[self.group] / 2
         beating = (true[1:] + true[:-1])[self.group] / 2
-        as_case = cases * (beaten - area) / cases.sum()
-        as_control = controls * (beating - area) / controls.sum()
-        by_slot = np.bincount(self.slot, as_case)
-        return as_case + as_control + self.censoring.influence(by_slot.sum() - np.cumsum(by_slot))
+        as_case, as_control = np.empty((2, len(cases)))
+        as_case[self.order] = cases * (beaten - area) / cases.sum()
+        as_control[self.order] = controls * (beating - area) / controls.sum()
+        # The controls share one weight, which cancels.
+        return area, as_case + as_control + self.censoring.influence(
+            as_case, np.zeros(1), np.zeros(1)
+        )

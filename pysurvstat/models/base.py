@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -148,16 +149,35 @@ class Model(ABC, Generic[O, R]):
         progress : bool, optional
             Whether a long fit shows a progress bar.
         """
+        read = self._read_controls(controls)
+        return self.fit_design(self.design(), read)
+
+    def fit_path(self, option: str, values: Iterable[Any], **controls: Any) -> list[R]:
+        """A fit for each value of one option, sharing work where the family can.
+
+        MTLR starts each `C1` from the one before, and a forest takes smaller `n_trees` as
+        prefixes of the largest.
+        """
+        read, models = self._read_controls(controls), [self.update(**{option: v}) for v in values]
+        if not models or option in self.options.shaping():
+            return [model.fit(**controls) for model in models]
+        return self.fit_many(models, replace(self.design(), shared=True), read)
+
+    def _read_controls(self, controls: dict[str, Any]) -> Controls:
         for name in controls.keys() - CONTROLS:
             own = name in self.Options.__dataclass_fields__
             hint = " It is an option of the model itself." if own else suggest(name, CONTROLS)
             raise OptionError(f"fit() has no argument {name!r}.{hint}")
-        read = Controls(**controls)
-        return self.fit_design(self.design(), read)
+        return Controls(**controls)
 
     @abstractmethod
     def fit_design(self, design: Design, controls: Controls) -> R:
         """Fit arrays that are ready."""
+
+    @classmethod
+    def fit_many(cls, models: Sequence[Self], design: Design, controls: Controls) -> list[R]:
+        """Fit models of this family, which differ in no option that shapes the design."""
+        return [model.fit_design(design, controls) for model in models]
 
     def __repr__(self) -> str:
         parts = [repr(self.formula)] * bool(self.formula) + [f"{len(self.y):,} rows"]

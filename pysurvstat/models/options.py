@@ -41,6 +41,10 @@ class Options:
     def row_inputs(self) -> dict[str, Any]:
         return {role: getattr(self, role) for role in ROLES if role in self.__dataclass_fields__}
 
+    def shaping(self) -> set[str]:
+        """The options on which the design depends."""
+        return {*self.row_inputs(), "context", "blocks", "steps", "columns", "dist"}
+
     def describe(self) -> list[str]:
         """The options that differ from their defaults, as they would be typed."""
         shown = []

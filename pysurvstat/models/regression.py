@@ -1,6 +1,6 @@
 """Regression results in statsmodels' form, made safe for aliased terms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.base.model import LikelihoodModelResults
 
-from pysurvstat.core import checks
+from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import read_numbers
 from pysurvstat.core.errors import (
     ConvergenceWarning,
@@ -23,9 +23,10 @@ from pysurvstat.core.formatting import format_level, format_number, format_pvalu
 from pysurvstat.core.inference import chi2_pvalue, critical_value, normal_pvalue
 from pysurvstat.core.newton import Solution, quadratic_form
 from pysurvstat.core.report import Section
-from pysurvstat.core.types import Floats
+from pysurvstat.core.sandwich import sandwich
+from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
-from pysurvstat.models.results import Results
+from pysurvstat.models.results import PredictiveResults
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,54 @@ class Estimates:
     df: float
     solution: Solution
 
+    @classmethod
+    def of(
+        cls,
+        names: list[str],
+        solution: Solution,
+        ridge: Floats,
+        to_user: Callable[[Floats], Floats],
+        scores: Floats | None,
+        cluster: Ints | None,
+        *,
+        shift: Floats | float = 0.0,
+        constant: float = 0.0,
+    ) -> "Estimates":
+        """Undo the standardisation of a fit, and take the sandwich if there are `scores`.
 
-def read_start(start: Any, names: list[str]) -> Floats:
+        The user's coefficients are ``to_user(params) + shift``, where `to_user` is linear and
+        acts on the last axis. `constant` completes the log-likelihood.
+        """
+        naive = covariance = solution.covariance()
+        df = solution.free.sum() - (ridge @ np.diag(naive) if ridge.any() else 0)
+        if scores is not None:
+            covariance = to_user(to_user(sandwich(naive, scores, cluster)).T)
+        naive = to_user(to_user(naive).T)
+        return cls(
+            names=names,
+            params=to_user(solution.params) + shift,
+            covariance=naive if scores is None else covariance,
+            naive_covariance=naive,
+            robust=scores is not None,
+            llf=solution.at.value + float(ridge @ solution.params**2) / 2 + constant,
+            df=df.item(),
+            solution=solution,
+        )
+
+
+def _format_ratio(value: float) -> str:
+    return "" if np.isnan(value) else format_number(value)
+
+
+def check_size(names: list[str]) -> None:
+    remedy = "Reduce the columns first, or use CoxNet."
+    limits.enforce(len(names), limits.SQUARE_COLUMNS, "coefficients", remedy)
+
+
+def read_start(start: Any, names: list[str]) -> Floats | None:
     """`start_params` in the order of `names`; a Series is matched by name."""
+    if start is None:
+        return None
     if isinstance(start, pd.Series | Mapping):
         if unknown := set(start.keys()).difference(names):
             raise OptionError(f"start_params has {listing(sorted(unknown, key=str))}, not a term.")
@@ -55,7 +101,7 @@ def read_start(start: Any, names: list[str]) -> Floats:
     return np.nan_to_num(values)
 
 
-class RegressionResults(Results, LikelihoodModelResults):
+class RegressionResults(PredictiveResults, LikelihoodModelResults):
     """Coefficients with Wald inference.
 
     Attributes
@@ -72,12 +118,12 @@ class RegressionResults(Results, LikelihoodModelResults):
     cov_type : {"nonrobust", "robust", "cluster"}
     """
 
-    use_t, scale = False, 1.0
+    use_t = False
     effect = ""
     """The name of the exponentiated coefficient, if it has one."""
 
     def __init__(self, model: Any, design: Design, estimates: Estimates) -> None:
-        Results.__init__(self, model, design)
+        PredictiveResults.__init__(self, model, design)
         self.estimates, solution = estimates, estimates.solution
         self.df_model, self.df_resid = estimates.df, self.nobs - estimates.df
         self.iterations, self.converged = solution.iterations, solution.converged
@@ -93,7 +139,6 @@ class RegressionResults(Results, LikelihoodModelResults):
         return [self.estimates.names[j] for j in np.flatnonzero(mask)]
 
     def problems(self) -> list[str]:
-        """Why this fit is no ordinary maximum. Summaries and tables repeat these."""
         moving = listing(self._named(self.estimates.solution.moving))
         if not self.converged:
             still = moving and f" Still moving, and possibly infinite: {moving}."
@@ -174,6 +219,13 @@ class RegressionResults(Results, LikelihoodModelResults):
         frame = self.summary_frame(alpha)[["lower", "upper"]]
         return frame.set_axis([0, 1], axis=1)
 
+    @property
+    def _is_effect(self) -> Floats:
+        """1 for the coefficients of covariates, and NaN for an intercept or a scale."""
+        coding, mask = self.design.recipe.coding, np.full(len(self.estimates.names), np.nan)
+        mask[coding.intercept : len(coding.names)] = 1
+        return mask
+
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         """``coef``, ``se``, ``z``, ``pvalue``, ``lower``, ``upper``, and the ratio's columns."""
         coef, se, z = self._wald
@@ -184,7 +236,7 @@ class RegressionResults(Results, LikelihoodModelResults):
             key = self.effect.replace(" ", "_")
             names += [key, f"{key}_lower", f"{key}_upper"]
             with np.errstate(over="ignore"):
-                columns += list(np.exp([coef, coef - margin, coef + margin]))
+                columns += list(np.exp([coef, coef - margin, coef + margin]) * self._is_effect)
         return pd.DataFrame(np.array(columns).T, self._index, names)
 
     def coefficient_section(self, alpha: float) -> Section:
@@ -194,6 +246,8 @@ class RegressionResults(Results, LikelihoodModelResults):
         shown |= {key: self.effect} if key else {}
         shown |= {f"{prefix}lower": f"lower {level}", f"{prefix}upper": f"upper {level}"}
         columns: dict[str, Any] = {name: (head, format_number) for name, head in shown.items()}
+        if key:
+            columns |= {n: (shown[n], _format_ratio) for n in shown if n.startswith(key)}
         columns |= {"z": ("z", "{:z.2f}".format), "pvalue": ("p", format_pvalue)}
         return Section(self.summary_frame(alpha), columns)
 

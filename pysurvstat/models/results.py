@@ -5,11 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.report import Report
 from pysurvstat.formula.design import Design
+from pysurvstat.formula.recipe import NewRows
 
 if TYPE_CHECKING:
     from pysurvstat.tables.summary import Summary
+
+# How many columns a summary lists for a model that may have thousands.
+SHOWN = 15
 
 
 class Results(ABC):
@@ -40,6 +45,10 @@ class Results(ABC):
 
         return Summary(self.report(alpha))
 
+    def problems(self) -> list[str]:
+        """Why this fit should not be trusted. Summaries and tables repeat these."""
+        return []
+
     def describe_rows(self) -> str:
         """The rows that were used and dropped, in words."""
         dropped = "; ".join(f"{n:,} with {reason}" for reason, n in self.design.dropped.items())
@@ -60,3 +69,26 @@ class Results(ABC):
     def __repr__(self) -> str:
         name = type(self.model).__name__
         return f"<{name} results: {self.nobs:,} rows, {self.n_events:,} events; see .summary()>"
+
+
+class PredictiveResults(Results):
+    """A fitted model that predicts survival curves. A family writes `evaluator`."""
+
+    @abstractmethod
+    def evaluator(self, rows: NewRows) -> Evaluator:
+        """The curves of coded, complete rows."""
+
+    def predict_survival(
+        self, new: Any = None, *, strata: Any = None, offset: Any = None
+    ) -> SurvivalCurves:
+        """Each subject's survival curve.
+
+        Parameters
+        ----------
+        new : table, optional
+            The subjects, with columns matched by name. By default, the rows of the fit.
+        strata, offset : array_like, optional
+            Needed only if the model was given these as arrays.
+        """
+        rows = self.design.rows(new, strata=strata, offset=offset)
+        return rows.curves(self.evaluator(rows))

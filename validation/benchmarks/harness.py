@@ -30,13 +30,13 @@ class R:
 class Job:
     """`ours` and each peer do the same work, and return numbers that agree within `tolerance`.
 
-    `design_bytes` is the unit in which our peak memory is shown.
+    A peer that is a number is a recorded time. `design_bytes` is the unit in which our peak memory is shown.
     """
 
     title: str
     data: pd.DataFrame
     ours: Callable[[], Any]
-    peers: dict[str, Callable[[], Any] | R] = field(default_factory=dict)
+    peers: dict[str, Callable[[], Any] | R | float] = field(default_factory=dict)
     tolerance: float = 1e-6
     design_bytes: int | None = None
 
@@ -67,9 +67,9 @@ def time_r(peer: R, data: pd.DataFrame) -> tuple[float, Any]:
     with tempfile.TemporaryDirectory() as folder:
         data.to_numpy(float).T.tofile(Path(folder) / "data.bin")
         Path(folder, "job.R").write_text(f"""
-            suppressMessages({{ {peer.setup} }})
             data <- as.data.frame(matrix(readBin("data.bin", "double", {data.size}), {len(data)}))
             names(data) <- c({json.dumps(list(data))[1:-1]})
+            suppressMessages({{ {peer.setup} }})
             times <- c()
             while (sum(times) < (if (length(times) < 2) {5 * BUDGET} else {BUDGET})) {{
               begin <- Sys.time()
@@ -104,6 +104,9 @@ def run(job: Job) -> list[str]:
     ours, answer = time_python(job.ours)
     times = {}
     for name, peer in job.peers.items():
+        if isinstance(peer, float):
+            times[name] = peer
+            continue
         times[name], theirs = time_r(peer, job.data) if isinstance(peer, R) else time_python(peer)
         np.testing.assert_allclose(
             np.ravel(theirs), np.ravel(answer), job.tolerance, job.tolerance, err_msg=name

@@ -1,8 +1,8 @@
 """The features that are compared with R. To add a case, add a line to its feature's list."""
 
-from validation.features import concordance, cox, formulas, kaplan_meier, roc, sir
+from importlib import import_module
 
-FEATURES = {
-    module.FEATURE.name: module.FEATURE
-    for module in (formulas, cox, kaplan_meier, sir, concordance, roc)
-}
+_MODULES = (
+    "formulas cox kaplan_meier sir aft aft_entry mtlr coxnet concordance roc scores curve_metrics"
+)
+FEATURES = {name: import_module(f"{__name__}.{name}").FEATURE for name in _MODULES.split()}

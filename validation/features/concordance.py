@@ -1,4 +1,4 @@
-"""The concordance of a marker."""
+"""The concordance of a marker, and the paired difference of two."""
 
 from typing import Any
 
@@ -16,6 +16,13 @@ CASES = [
     Case("flchain", "Surv(futime, death) ~ I(kappa * lambda)"),
     Case("heart", "Surv(start, stop, event) ~ age"),
     Case("cgd", "Surv(tstart, tstop, status) ~ enum + strata(treat) + cluster(id)", weights="age"),
+    Case("lung", "Surv(time, status) ~ age", method="uno"),
+    Case("lung", "Surv(ceiling(time / 30), status) ~ ph.ecog", method="uno", tau=20),
+    Case("gbsg", "Surv(rfstime, status) ~ nodes + strata(meno)", method="uno", tau=1826),
+    Case("pbc", "Surv(time, status == 2) ~ bili", method="uno", weights="age / 50", tau=3650),
+    Case("pbc", "Surv(time, status == 2) ~ bili + age"),
+    Case("pbc", "Surv(time, status == 2) ~ bili + protime", method="uno", tau=3650),
+    Case("colon", "Surv(time, status) ~ nodes + extent + cluster(id)"),
 ]
 
 
@@ -24,8 +31,13 @@ def compute(case: Case, given: dict[str, Any]) -> dict[str, Any]:
     model = ps.CoxPH.from_formula(case.formula, case.data, weights=options.pop("weights", None))
     design = model.design()
     rows = {"strata": design.strata_codes, "weights": design.weights, "cluster": design.cluster}
+    if len(design.names) == 2:
+        gap = ps.metrics.concordance(
+            design.y, design.X[:, 0], against=design.X[:, 1], **rows, **options
+        )
+        return {"estimate": gap.estimate, "se": gap.se}
     found = ps.metrics.concordance(design.y, design.X[:, 0], **rows, **options)
     return {"estimate": found.estimate, "se": found.se, "counts": found.counts}
 
 
-FEATURE = Feature("concordance", "Concordance", "`concordance`", CASES, compute)
+FEATURE = Feature("concordance", "Harrell's and Uno's concordance", "`concordance`", CASES, compute)

@@ -152,12 +152,17 @@ class SurvivalCurves:
             line = last * np.clip(1 - (times - end) / (zero - end), 0, 1)
         return np.where((times > end) & (last < 1), line, values)
 
+    def blocks(self, times: Floats, *, extrapolate: bool = False) -> Iterator[tuple[Ints, Floats]]:
+        """`at` in pieces of bounded size: positions of subjects with curves, and their values."""
+        for positions, rows in self._blocks(len(times)):
+            yield positions, self._survival(rows, times[None], extrapolate)
+
     def at(self, times: Any, *, extrapolate: bool = False) -> pd.DataFrame:
         """Survival probabilities, with a row for each subject and a column for each time."""
         times = read_times(times)
         out = self._dense(len(times))
-        for positions, rows in self._blocks(len(times)):
-            out[positions] = self._survival(rows, times[None], extrapolate)
+        for positions, values in self.blocks(times, extrapolate=extrapolate):
+            out[positions] = values
         return pd.DataFrame(out, self.index, pd.Index(times, name="time"), copy=False)
 
     def at_each(self, times: Any, *, extrapolate: bool = False) -> pd.Series:

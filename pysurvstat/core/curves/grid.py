@@ -1,10 +1,12 @@
 """Curves known at shared times, and joined by steps, lines or a monotone spline."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from pysurvstat.core.curves.evaluator import LEVEL_TOLERANCE, Evaluator, midpoint_rule
+from pysurvstat.core.linear import row_products
 from pysurvstat.core.types import Floats, Ints
 
 INTERPOLATIONS = ("step", "linear", "spline")
@@ -28,17 +30,32 @@ class GridEvaluator(Evaluator):
     def values(self, rows: Ints) -> Floats:
         """The curves at `times`."""
 
-    def _polynomials(self, values: Floats) -> list[Floats]:
-        """The coefficients of 1, u, ... on every interval."""
+    @cached_property
+    def _slope_map(self) -> Floats:
+        return _spline_slopes(self.times, np.eye(len(self.times)))
+
+    def _polynomials(self, values: Floats, interval: Ints) -> list[Floats]:
+        """The coefficients of 1, u, ... on the given intervals of each curve."""
+        last = len(self.times) - 1
+
+        def pick(array: Floats, shift: int = 0) -> Floats:
+            return np.take_along_axis(array, np.clip(interval + shift, 0, last), axis=1)
+
+        start = pick(values)
         if self.stepped:
-            return [values]
-        fall = np.diff(values, append=values[:, -1:])
-        if self.interpolation == "linear" or len(self.times) < 3:
-            return [values, fall]
-        slopes = _hyman_slopes(self.times, values)
-        left, right = np.zeros((2, *values.shape))
-        left[:, :-1], right[:, :-1] = (s * self.spans[:-1] for s in (slopes[:, :-1], slopes[:, 1:]))
-        return [values, left, 3 * fall - 2 * left - right, left + right - 2 * fall]
+            return [start]
+        fall = pick(values, 1) - start
+        if self.interpolation == "linear" or last < 2:
+            return [start, fall]
+        # Hyman's (1983) filter: a slope within three times both secants cannot make a rise.
+        secants = np.diff(values) / self.spans[:-1]
+        steepest = np.empty_like(values)
+        steepest[:, 0], steepest[:, -1] = secants[:, 0], secants[:, -1]
+        np.maximum(secants[:, 1:], secants[:, :-1], out=steepest[:, 1:-1])
+        slopes, span = row_products(values, self._slope_map), self.spans[interval]
+        span[interval == last] = 0
+        left, right = (np.clip(pick(slopes, k), 3 * pick(steepest, k), 0) * span for k in (0, 1))
+        return [start, left, 3 * fall - 2 * left - right, left + right - 2 * fall]
 
     def _locate(self, times: Floats) -> tuple[Ints, Floats]:
         inside = np.clip(times, self.times[0], self.times[-1])
@@ -47,7 +64,7 @@ class GridEvaluator(Evaluator):
 
     def survival(self, rows: Ints, times: Floats) -> Floats:
         interval, u = self._locate(times)
-        found = _horner(_pick(self._polynomials(self.values(rows)), interval), u)
+        found = _horner(self._polynomials(self.values(rows), interval), u)
         return np.where(times < self.origin, 1.0, np.clip(found, 0, 1))
 
     def crossing(self, rows: Ints, level: Floats) -> Floats:
@@ -59,7 +76,7 @@ class GridEvaluator(Evaluator):
             return midpoint_rule(reached, passed, self.end(rows))
         above = (values > level).sum(axis=1, keepdims=True)
         interval = np.clip(above - 1, 0, max(len(self.times) - 2, 0))
-        polynomial, u = _pick(self._polynomials(values), interval), np.zeros(level.shape)
+        polynomial, u = self._polynomials(values, interval), np.zeros(level.shape)
         for halving in range(1, 53):
             trial = u + 0.5**halving
             u = np.where(_horner(polynomial, trial) > level, trial, u)
@@ -67,12 +84,11 @@ class GridEvaluator(Evaluator):
         return np.where(above == len(self.times), np.nan, found)[:, 0]
 
     def area(self, rows: Ints, tau: Floats) -> Floats:
-        integral = [c / (k + 1) for k, c in enumerate(self._polynomials(self.values(rows)))]
-        whole = np.zeros_like(integral[0])
-        np.cumsum(np.sum(integral, axis=0)[:, :-1] * self.spans[:-1], axis=1, out=whole[:, 1:])
-        interval, u = self._locate(tau[:, None])
-        part = _horner(_pick(integral, interval), u) * (tau[:, None] - self.times[interval])
-        return (_pick([whole], interval)[0] + part)[:, 0]
+        every = np.arange(np.searchsorted(self.times, tau.max(), side="right"))[None]
+        passed = np.clip(tau[:1, None] if np.ptp(tau) == 0 else tau[:, None], None, self.times[-1])
+        passed = np.clip(passed - self.times[every], 0, self.spans[every])
+        integral = [c / (k + 1) for k, c in enumerate(self._polynomials(self.values(rows), every))]
+        return (_horner(integral, passed / self.spans[every]) * passed).sum(axis=1)
 
     def end(self, rows: Ints) -> Floats:
         return np.full(len(rows), self.times[-1])
@@ -88,14 +104,10 @@ class StoredEvaluator(GridEvaluator):
         if times[0] > 0:
             times, values = np.append(0.0, times), np.insert(values, 0, 1.0, axis=1)
         super().__init__(times, interpolation)
-        self.stored = values
+        self.stored = np.ascontiguousarray(values)
 
     def values(self, rows: Ints) -> Floats:
         return self.stored[rows]
-
-
-def _pick(arrays: list[Floats], interval: Ints) -> list[Floats]:
-    return [np.take_along_axis(array, interval, axis=1) for array in arrays]
 
 
 def _horner(coefficients: list[Floats], u: Floats) -> Floats:
@@ -105,21 +117,17 @@ def _horner(coefficients: list[Floats], u: Floats) -> Floats:
     return out
 
 
-def _hyman_slopes(times: Floats, values: Floats) -> Floats:
-    """Knot slopes of R's ``splinefun(method="hyman")``.
+def _spline_slopes(times: Floats, values: Floats) -> Floats:
+    """Knot slopes of R's default cubic spline, which are linear in the values.
 
-    They are those of the cubic spline whose third derivative at each end is that of the cubic
-    through the four outer points, clipped so that the curve cannot rise (Hyman 1983).
+    Its third derivative at each end is that of the cubic through the four outer points.
     """
     from scipy.interpolate import make_interp_spline
 
     secants = np.diff(values) / np.diff(times)
     second = np.diff(secants) / (times[2:] - times[:-2])
     if len(times) == 3:
-        slopes = secants[:, :1] + second * (2 * times - times[0] - times[1])
-    else:
-        third = 6 * np.diff(second) / (times[3:] - times[:-3])
-        ends = ([(3, third[:, 0])], [(3, third[:, -1])])
-        slopes = make_interp_spline(times, values.T, bc_type=ends)(times, nu=1).T
-    padded = np.pad(secants, ((0, 0), (1, 1)), mode="edge")
-    return np.clip(slopes, 3 * np.maximum(padded[:, :-1], padded[:, 1:]), 0)
+        return secants[:, :1] + second * (2 * times - times[0] - times[1])
+    third = 6 * np.diff(second) / (times[3:] - times[:-3])
+    ends = ([(3, third[:, 0])], [(3, third[:, -1])])
+    return make_interp_spline(times, values.T, bc_type=ends)(times, nu=1).T

@@ -5,15 +5,15 @@ from typing import ClassVar
 
 import numpy as np
 
-from pysurvstat.core import checks, limits
-from pysurvstat.core.errors import DataError, OptionError
-from pysurvstat.core.sandwich import sandwich, wants_robust
+from pysurvstat.core import checks
+from pysurvstat.core.errors import OptionError
+from pysurvstat.core.sandwich import wants_robust
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.cox.results import CoxResults
 from pysurvstat.models.options import Controls, RegressionOptions
-from pysurvstat.models.regression import Estimates, read_start
+from pysurvstat.models.regression import Estimates, check_size, read_start
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,39 +78,17 @@ class CoxPH(Model[CoxOptions, CoxResults]):
         )
         if options.ties == "exact" and (robust or design.weights is not None):
             raise OptionError('ties="exact" takes no weights, clusters or robust variance.')
-        remedy = "Reduce the columns first, for instance with SIR."
-        limits.enforce(len(names), limits.SQUARE_COLUMNS, "coefficients", remedy)
-        problem = CoxProblem(
-            design.y,
-            design.lend(),
-            ties=options.ties,
-            strata=design.strata_codes,
-            weights=design.weights,
-            offset=design.offset,
-        )
-        design.rebuild_with(problem.restore)
-        if not problem.null.is_finite():
-            raise DataError("The offset is too large: it must be on the scale of a log hazard.")
-        start = None if controls.start_params is None else read_start(controls.start_params, names)
+        check_size(names)
+        problem = CoxProblem.of(design, options.ties)
+        start = read_start(controls.start_params, names)
         solution = problem.solve(options.l2, start, **controls.stopping())
-        if not solution.at.is_finite():
-            raise OptionError("The likelihood overflows at start_params.")
-
-        covariance = naive = solution.covariance()
-        if robust:
-            cluster = problem.sets.sort(design.cluster)
-            covariance = sandwich(naive, problem.scores(solution.params), cluster)
-        rescale = np.outer(problem.factor, problem.factor)
-        df = int(solution.free.sum())
-        estimates = Estimates(
-            names=names,
-            params=solution.params * problem.factor,
-            covariance=covariance * rescale,
-            naive_covariance=naive * rescale,
-            robust=robust,
-            llf=solution.at.value + options.l2 * float(solution.params @ solution.params) / 2,
-            df=df - options.l2 * float(np.trace(naive)) if options.l2 else df,
-            solution=solution,
+        estimates = Estimates.of(
+            names,
+            solution,
+            np.full(len(names), float(options.l2)),
+            lambda params: params * problem.factor,
+            problem.scores(solution.params) if robust else None,
+            problem.sets.sort(design.cluster),
         )
         return CoxResults(self, design, estimates, problem)
 

@@ -10,6 +10,7 @@ from pysurvstat.core.partial_likelihood import PartialLikelihood
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats, Ints
+from pysurvstat.formula.design import Design
 from pysurvstat.models.cox.exact import ExactLikelihood
 
 
@@ -45,6 +46,13 @@ class CoxProblem:
             self.offset = offset[sets.order]
             self.offset_centers = self._center_by_stratum(self.offset[None])[:, 0]
 
+    @classmethod
+    def of(cls, design: Design, ties: str) -> "CoxProblem":
+        rows = {"strata": design.strata_codes, "weights": design.weights, "offset": design.offset}
+        problem = cls(design.y, design.lend(), ties=ties, **rows)
+        design.rebuild_with(problem.restore)
+        return problem
+
     def _center_by_stratum(self, columns: Floats) -> Floats:
         """Centre in place, and return the strata-by-columns means."""
         sizes = np.diff(self.sets.row_bounds)
@@ -65,6 +73,10 @@ class CoxProblem:
         eta = params @ self.Z
         return eta if self.offset is None else eta + self.offset
 
+    def stratum_centers(self, coefficients: Floats) -> Floats:
+        """The linear predictor, on the user's scale, at which each stratum's baseline stands."""
+        return self.centers @ coefficients + self.offset_centers
+
     def derivatives(self, params: Floats) -> Derivatives:
         return (self.exact or self.likelihood).derivatives(self.Z, self.eta(params))
 
@@ -78,7 +90,7 @@ class CoxProblem:
         ridge, zero = np.full(len(self.factor), float(l2)), np.zeros(len(self.factor))
         at_zero = self.null.penalised(zero, ridge)
         free = self.factor > 0
-        if not l2:
+        if not l2 and at_zero.is_finite():
             free &= independent_columns(at_zero.information, self.likelihood.event_weight.sum())
 
         def objective(params: Floats) -> Derivatives:

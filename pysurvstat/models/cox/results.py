@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
-from pysurvstat.core.curves import SurvivalCurves
+from pysurvstat.core.curves import Evaluator
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.formatting import format_number
 from pysurvstat.core.inference import ChiSquareTest
@@ -146,8 +146,7 @@ class CoxResults(RegressionResults):
 
     @cached_property
     def _stratum_centers(self) -> Floats:
-        """The linear predictor at which each stratum's baseline stands."""
-        return self.problem.centers @ self.estimates.params + self.problem.offset_centers
+        return self.problem.stratum_centers(self.estimates.params)
 
     @cached_property
     def _curve_variance(self) -> CurveVariance:
@@ -158,30 +157,12 @@ class CoxResults(RegressionResults):
             unit = np.exp(np.clip(center - self._stratum_centers, -700, 700))
         return CurveVariance.of(*self._state, self.problem.Z, self._baseline.grid, unit)
 
-    def predict_survival(
-        self, new: Any = None, *, strata: Any = None, offset: Any = None
-    ) -> SurvivalCurves:
-        """Each subject's survival curve, with confidence limits.
-
-        Parameters
-        ----------
-        new : table, optional
-            The subjects, with columns matched by name. By default, the rows of the fit.
-        strata, offset : array_like, optional
-            Needed only if the model was given these as arrays.
-
-        Notes
-        -----
-        With (start, stop] data a curve is that of a subject who is at risk from the first time
-        on, with fixed covariates. Use ``conditional(t)`` for one who enters at t.
-        """
-        rows, baseline = self.design.rows(new, strata=strata, offset=offset), self._baseline
+    def evaluator(self, rows: NewRows) -> Evaluator:
         log_risk = self._linear(rows) - self._stratum_centers[rows.strata]
-        errors = _LazyErrors(self, rows, log_risk)
-        curves = ProportionalEvaluator(
+        baseline, errors = self._baseline, _LazyErrors(self, rows, log_risk)
+        return ProportionalEvaluator(
             baseline.grid, baseline.exponent, rows.strata, log_risk, errors
         )
-        return rows.curves(curves)
 
     def report(self, alpha: float = 0.05) -> Report:
         options = self.model.options

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
-from pysurvstat.core.curves import SurvivalCurves
+from pysurvstat.core.curves import Evaluator
 from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.curves.proportional import ProportionalEvaluator, StepGrid
 from pysurvstat.core.errors import warn
@@ -19,11 +19,12 @@ from pysurvstat.core.risksets import RiskSets, running_maxima
 from pysurvstat.core.sandwich import wants_robust
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
+from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.nonparametric.jackknife import jackknife_variance
-from pysurvstat.models.results import Results
+from pysurvstat.models.results import PredictiveResults
 
 
-class KaplanMeierResults(Results):
+class KaplanMeierResults(PredictiveResults):
     """Kaplan-Meier curves by group.
 
     Attributes
@@ -184,10 +185,8 @@ class KaplanMeierResults(Results):
         limits = {"lower": estimate - margin, "upper": estimate + margin}
         return pd.DataFrame({"estimate": estimate, "se": se, **limits}, self.groups)
 
-    def predict_survival(self, new: Any = None, *, strata: Any = None) -> SurvivalCurves:
-        """The curve of each row's group; by default, for the rows of the fit."""
-        rows = self.design.rows(new, strata=strata)
-        evaluator = ProportionalEvaluator(
+    def evaluator(self, rows: NewRows) -> Evaluator:
+        return ProportionalEvaluator(
             self._grid,
             self._exponent(self.curve.survival),
             rows.strata,
@@ -195,7 +194,6 @@ class KaplanMeierResults(Results):
             self._log_se_at,
             self.model.options.conf_type,
         )
-        return rows.curves(evaluator)
 
     def _log_se_at(self, rows: Ints, points: Ints) -> Floats:
         return self._grid.pick(self._log_se)[points]

@@ -1,0 +1,178 @@
+"""An AFT regression on arrays, standardised for fitting."""
+
+import copy
+from collections.abc import Iterator
+
+import numpy as np
+
+from pysurvstat.core.linear import add_squares, column_moments, reciprocal, standardize_in_place
+from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize, solve
+from pysurvstat.core.types import Bools, Floats, Ints
+from pysurvstat.models.aft.distributions import Distribution
+from pysurvstat.models.aft.likelihood import EXACT, LEFT, censoring_kinds, row_terms
+
+_BLOCK = 4096
+
+
+class AFTProblem:
+    """Rows are sorted by kind of censoring. `Z` holds standardised columns, in the memory of X.
+
+    The response is divided by `unit`. The parameters are the coefficients of Z and then the
+    log scale of each stratum.
+    """
+
+    def __init__(
+        self,
+        dist: Distribution,
+        times: tuple[Floats, Floats, Floats | None],
+        X: Floats,
+        *,
+        intercept: bool,
+        strata: Ints | None,
+        weights: Floats | None,
+        offset: Floats | None,
+    ) -> None:
+        """`times` are each row's lower and upper end and its entry, on the predictor's scale."""
+        self.dist, self.intercept = dist, intercept
+        lower, upper, entry = times
+        kinds = censoring_kinds(lower, upper)
+        self.order = order = np.argsort(kinds, kind="stable")
+        self.bounds = np.searchsorted(kinds[order], np.arange(5))
+        self.weights = None if weights is None else weights[order]
+        self.strata = None if strata is None else strata[order]
+        self.n_scales = dist.has_scale * (1 if strata is None else int(strata.max()) + 1)
+
+        exact = kinds == EXACT
+        exact_weight = exact * 1.0 if weights is None else exact * weights
+        known = np.where(kinds == LEFT, upper, lower)
+        self.constant = -float(exact_weight @ known) if dist.logged else 0.0
+        known -= 0 if offset is None else offset
+        self.origin = float(known.mean()) if intercept else 0.0
+        self.unit = (float(known.std()) or 1.0) if dist.has_scale else 1.0
+        self.constant -= float(exact_weight.sum() * np.log(self.unit))
+        base = self.origin if offset is None else offset[order] + self.origin
+        self.lower, self.upper = ((ends[order] - base) / self.unit for ends in (lower, upper))
+        self.entry = None if entry is None else (entry[order] - base) / self.unit
+
+        self.center, deviation = column_moments(X)
+        self.spread = deviation.copy()
+        if intercept:
+            self.center[0], deviation[0] = 0, 1
+        else:
+            self.center, deviation = 0 * deviation, np.hypot(deviation, self.center)
+        self.factor = reciprocal(deviation)
+        self.Z = standardize_in_place(X, order, self.center, self.factor)
+
+    def restore(self) -> Floats:
+        """X again, up to rounding."""
+        out = np.empty_like(self.Z)
+        out[:, self.order] = self.Z * reciprocal(self.factor)[:, None] + self.center[:, None]
+        return out.T
+
+    def without_covariates(self) -> "AFTProblem":
+        null = copy.copy(self)
+        null.Z, null.spread, null.factor = np.ones((1, len(self.order))), np.zeros(1), np.ones(1)
+        return null
+
+    @property
+    def shift(self) -> Floats:
+        """What the user's parameters have beyond `to_user`."""
+        out = np.append(np.zeros(len(self.Z)), np.full(self.n_scales, np.log(self.unit)))
+        out[: self.intercept] = self.origin
+        return out
+
+    def to_user(self, params: Floats) -> Floats:
+        out = params * np.append(self.factor * self.unit, np.ones(self.n_scales))
+        if self.intercept:
+            out[..., 0] -= out[..., : len(self.Z)] @ self.center
+        return out
+
+    def _from_user(self, params: Floats) -> Floats:
+        out, p = params - self.shift, len(self.Z)
+        out[: self.intercept] += out[:p] @ self.center
+        out[:p] *= reciprocal(self.factor) / self.unit
+        return out
+
+    def _terms(self, params: Floats) -> Iterator[tuple[slice, list[Floats]]]:
+        """Weighted `row_terms`, in blocks that stay in the processor's cache."""
+        p, errors = len(self.Z), self.dist.errors
+        for kind in range(4):
+            for begin in range(self.bounds[kind], self.bounds[kind + 1], _BLOCK):
+                rows = slice(begin, min(begin + _BLOCK, self.bounds[kind + 1]))
+                own = 0 if self.strata is None else self.strata[rows]
+                log_scale = params[p + own] if self.n_scales else 0.0
+                entry = None if self.entry is None else self.entry[rows]
+                ends = self.lower[rows], self.upper[rows], entry
+                terms = row_terms(errors, kind, *ends, params[:p] @ self.Z[:, rows], log_scale)
+                yield (
+                    rows,
+                    terms if self.weights is None else [t * self.weights[rows] for t in terms],
+                )
+
+    def derivatives(self, params: Floats) -> Derivatives:
+        p, size = len(self.Z), max(self.n_scales, 1)
+        value, gradient, squares = 0.0, np.zeros(p + size), np.zeros((p, p))
+        across, own = np.zeros((p, size)), np.zeros(size)
+        for rows, (term, location, scale, twice, mixed, scale_twice) in self._terms(params):
+            Z = self.Z[:, rows]
+            value += float(term.sum())
+            add_squares(self.Z, twice, squares, rows.start)
+            gradient[:p] += Z @ location
+            if self.strata is None:
+                gradient[p] += scale.sum()
+                own += scale_twice.sum()
+                across[:, 0] += Z @ mixed
+            else:
+                gradient[p:] += np.bincount(self.strata[rows], scale, size)
+                own += np.bincount(self.strata[rows], scale_twice, size)
+                across += [np.bincount(self.strata[rows], z * mixed, size) for z in Z]
+        information = np.diag(np.append(np.zeros(p), own))
+        information[:p, :p], information[:p, p:], information[p:, :p] = squares, across, across.T
+        n = len(params)
+        return Derivatives(value, gradient[:n], information[:n, :n])
+
+    def scores(self, params: Floats) -> Floats:
+        """Each sorted row's weighted gradient."""
+        p = len(self.Z)
+        out = np.zeros((len(params), len(self.order)))
+        for rows, (_, location, scale, *_) in self._terms(params):
+            out[:p, rows] = self.Z[:, rows] * location
+            if self.n_scales:
+                own = 0 if self.strata is None else self.strata[rows]
+                out[p + own, np.arange(rows.start, rows.stop)] = scale
+        return out.T
+
+    def ridge(self, l2: float) -> Floats:
+        """R's penalty, on the user's coefficients times their columns' standard deviations."""
+        return np.append(l2 * (self.spread * self.factor * self.unit) ** 2, np.zeros(self.n_scales))
+
+    def _least_squares(self, ridge: Floats) -> tuple[Floats, Bools]:
+        """A start that treats every time as an event, and the columns that are not aliased."""
+        (p, n), errors = self.Z.shape, self.dist.errors
+        y = self.lower.copy()
+        y[self.bounds[LEFT] :] = self.upper[self.bounds[LEFT] :]
+        y[self.bounds[-2] :] = (y[self.bounds[-2] :] + self.lower[self.bounds[-2] :]) / 2
+        gram = np.diag(ridge[:p])
+        add_squares(self.Z, np.ones(n), gram, 0)
+        free = independent_columns(gram)
+        beta = np.zeros(p)
+        beta[free] = solve(gram[free][:, free], (self.Z @ y)[free])
+        residuals = y - beta @ self.Z
+        # An outlier many scales out would cost Newton's method a step for each.
+        scale = max(residuals.std() / errors.deviation, residuals.max() / 5, 0.05)
+        scale = scale if self.n_scales else 1.0
+        if self.intercept:
+            beta[0] += max(-errors.mean * scale, residuals.max() - 5 * scale)
+        start = np.append(beta, np.full(self.n_scales, np.log(scale)))
+        return start, np.append(free, np.ones(self.n_scales, dtype=bool))
+
+    def solve(self, l2: float, start: Floats | None, *, maxiter: int, tol: float) -> Solution:
+        ridge = self.ridge(l2)
+        guess, free = self._least_squares(ridge)
+
+        def objective(params: Floats) -> Derivatives:
+            with np.errstate(all="ignore"):
+                return self.derivatives(params).penalised(params, ridge)
+
+        guess = guess if start is None else self._from_user(start) * free
+        return maximize(objective, guess, free, maxiter=maxiter, tol=tol)
