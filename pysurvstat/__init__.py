@@ -47,7 +47,6 @@ if TYPE_CHECKING:
 __all__ = [
     "AFT",
     "MTLR",
-    "RandomSurvivalForest",
     "SIR",
     "ConvergenceWarning",
     "CoxKP",
@@ -61,6 +60,7 @@ __all__ = [
     "NotAvailableError",
     "OptionError",
     "PartialSIR",
+    "RandomSurvivalForest",
     "Surv",
     "SurvivalCurves",
     "SurvivalError",

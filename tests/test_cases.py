@@ -52,7 +52,12 @@ def r_names(series):
 
 def check_coefficients(res, expect):
     for key, found in (("coef", res.params), ("se", res.bse)):
-        close(r_names(found)[[name.strip("`()") for name in expect[key]]], [*expect[key].values()])
+        close(
+            r_names(found)[
+                [name.strip("`").replace("(Intercept)", "Intercept") for name in expect[key]]
+            ],
+            [*expect[key].values()],
+        )
     close([res.nobs, res.llf], [expect["n"], expect["loglik"]])
 
 
@@ -100,6 +105,14 @@ def test_concordance(name):
         found = ps.metrics.concordance(ps.Surv(data.time, data.status), data.risk)
     close([found.estimate, found.se], [expect["concordance"], expect["se"]])
     close(found.counts, [*expect["count"].values()])
+
+
+def test_aft():
+    formula, data, options, expect = read("aft-control")
+    check_coefficients(ps.AFT.from_formula(formula, data, **options).fit(), expect)
+    formula, data, options, _ = read("aft-time-zero")
+    with pytest.raises(ps.DataError, match='zero in row .*zero_times="half_min"'):
+        ps.AFT.from_formula(formula, data, **options).fit()
 
 
 def test_unknown_status_code_is_refused():

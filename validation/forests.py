@@ -1,4 +1,4 @@
-"""Held-out accuracy beside randomForestSRC, which must be installed: ``python -m validation.forests``."""
+"""Held-out accuracy beside randomForestSRC, which needs R: ``python -m validation.forests``."""
 
 import subprocess
 import tempfile
@@ -20,7 +20,8 @@ tests <- read.csv("tests.csv")
 for (k in seq_along(tests)) {
   fit <- rfsrc(Surv(time, event) ~ ., data[tests[[k]] == 0, ], seed = -k, perf.type = "none")
   found <- predict(fit, data[tests[[k]] == 1, ], perf.type = "none")
-  write.table(rbind(found$time.interest, found$survival), paste0(k, ".txt"), row.names = FALSE, col.names = FALSE)
+  write.table(rbind(found$time.interest, found$survival), paste0(k, ".txt"),
+              row.names = FALSE, col.names = FALSE)
 }
 """
 

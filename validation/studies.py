@@ -1,4 +1,4 @@
-"""Real data sets on which predictive models are compared, as tables of time, event and covariates."""
+"""Real data sets for comparing predictive models, as tables of time, event and covariates."""
 
 from collections.abc import Iterator
 

@@ -21,7 +21,7 @@ def linear_predictor(X: Floats, coefficients: Floats) -> Floats:
 def row_products(A: Floats, B: Floats) -> Floats:
     """``A @ B`` for a few columns, with the guarantee of `linear_predictor`."""
     out = np.zeros((len(A), B.shape[1]))
-    _add_rows(np.require(A, float, "CW"), np.require(B, float, "CW"), out)
+    _add_rows(np.require(A, float, ("C", "W")), np.require(B, float, ("C", "W")), out)
     return out
 
 

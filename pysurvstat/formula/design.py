@@ -86,6 +86,10 @@ class Design:
     def strata_codes(self) -> Ints | None:
         return None if self.strata is None else self.strata.codes
 
+    def strata_of(self, rows: Ints) -> Ints | None:
+        """The strata of some rows, numbered without gaps."""
+        return None if self.strata is None else self.strata[rows].without_unused().codes
+
     def rows(self, new: Any = None, **options: Any) -> NewRows:
         """New rows coded as in training, or the training rows themselves."""
         if new is not None:

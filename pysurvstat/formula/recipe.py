@@ -125,7 +125,8 @@ class Recipe:
     def _shape(self, new: Any) -> Any:
         """Read a bare array by position, and one row of a DataFrame as a row."""
         if isinstance(new, pd.Series):
-            wanted = {name for node in self.nodes.values() for name in node.names()}
+            nodes = [*self.nodes.values(), *self.strata, *self.offsets]
+            wanted = {name for node in nodes for name in node.names()}
             if self.steps or wanted.intersection(map(str, new.index)):
                 return pd.DataFrame([new.to_dict()], index=[new.name or 0])
         if not isinstance(new, np.ndarray | list) or getattr(new, "dtype", np.dtype(float)).names:

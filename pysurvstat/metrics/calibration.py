@@ -30,7 +30,7 @@ def d_calibration(y: Any, curves: SurvivalCurves, bins: int = 10) -> Calibration
     """Test that each curve's value at its subject's event is uniform on [0, 1].
 
     A censored row is spread evenly over the values below its own. Curves follow their linear
-    tail. The `table` has each bin's ``lower`` and ``upper`` survival, ``observed`` and ``expected``.
+    tail. The `table` has each bin's ``lower`` and ``upper`` end, ``observed`` and ``expected``.
 
     References
     ----------
@@ -52,7 +52,7 @@ def d_calibration(y: Any, curves: SurvivalCurves, bins: int = 10) -> Calibration
 
 
 def _at_horizon(y: Any, curves: Any, time: float, metric: str) -> tuple[Surv, Floats, bool]:
-    """The outcomes, each one's predicted chance of an event by `time`, and if that can be judged."""
+    """The outcomes, their predicted chances of an event by `time`, and if those can be judged."""
     checks.number("time", time, strict=True)
     require_curves(curves)
     y, given = complete_rows(y, metric, curves=curves)

@@ -25,6 +25,7 @@ from pysurvstat.core.newton import Solution, quadratic_form
 from pysurvstat.core.report import Section
 from pysurvstat.core.sandwich import sandwich
 from pysurvstat.core.types import Floats, Ints
+from pysurvstat.formula.coding import INTERCEPT
 from pysurvstat.formula.design import Design
 from pysurvstat.models.results import PredictiveResults
 
@@ -128,7 +129,9 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         self.df_model, self.df_resid = estimates.df, self.nobs - estimates.df
         self.iterations, self.converged = solution.iterations, solution.converged
         self.aliased, moving = (self._named(mask) for mask in (~solution.free, solution.moving))
-        self.diverging = moving if self.converged else []
+        # Columns are centred for the fit, so the intercept drifts along with any of them.
+        self._moving = [name for name in moving if name != INTERCEPT] or moving
+        self.diverging = self._moving if self.converged else []
         self.cov_type = "robust" if estimates.robust else "nonrobust"
         if design.cluster is not None:
             self.cov_type = "cluster"
@@ -139,7 +142,7 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         return [self.estimates.names[j] for j in np.flatnonzero(mask)]
 
     def problems(self) -> list[str]:
-        moving = listing(self._named(self.estimates.solution.moving))
+        moving = listing(self._moving)
         if not self.converged:
             still = moving and f" Still moving, and possibly infinite: {moving}."
             return [f"The fit did not converge in {self.iterations} iterations.{still}"]

@@ -30,7 +30,7 @@ class R:
 class Job:
     """`ours` and each peer do the same work, and return numbers that agree within `tolerance`.
 
-    A peer that is a number is a recorded time. `design_bytes` is the unit in which our peak memory is shown.
+    A peer that is a number is a recorded time. `design_bytes` is the unit of our peak memory.
     """
 
     title: str

@@ -85,8 +85,8 @@ def _coxnet(title: str, data: pd.DataFrame, count: int, tols: tuple[float, float
         peer = CoxnetSurvivalAnalysis(l1_ratio=1.0, alphas=penalties, tol=tols[0], max_iter=10**7)
         peers["scikit-survival"] = lambda: peer.fit(X, y).coef_.T
         peers["glmnet"] = R(
-            f"""as.matrix(glmnet(x, Surv(data$time, data$event), family = "cox", cox.ties = "breslow",
-            lambda = c({str(penalties.tolist())[1:-1]}),
+            f"""as.matrix(glmnet(x, Surv(data$time, data$event), family = "cox",
+            cox.ties = "breslow", lambda = c({str(penalties.tolist())[1:-1]}),
             control = list(thresh = {tols[1]}, maxit = 1e8))$beta)""",
             "library(survival); library(glmnet); x <- as.matrix(data[-(1:2)])",
         )

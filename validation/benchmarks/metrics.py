@@ -20,8 +20,9 @@ def _scores(n: int) -> Iterator[Job]:
     data[[f"p{k}" for k in range(5)]] = 1 - values
 
     def score(metric: str) -> R:
-        call = f"""Score(list(as.matrix(data[4:8])), Surv(time, event) ~ 1, data[2:3], times = 1:5 * 100,
-            metrics = "{metric.lower()}", null.model = FALSE)${metric}$score${metric}"""
+        call = f"""Score(list(as.matrix(data[4:8])), Surv(time, event) ~ 1, data[2:3],
+            times = 1:5 * 100, metrics = "{metric.lower()}",
+            null.model = FALSE)${metric}$score${metric}"""
         return R(call, "library(survival); library(riskRegression)")
 
     def brier() -> Any:

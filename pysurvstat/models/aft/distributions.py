@@ -125,10 +125,16 @@ class Logistic(Errors):
         return -special.logit(level)
 
     def limited_mean(self, z: Floats, scale: Floats) -> Floats:
-        capped = np.minimum(z, 700 / np.maximum(scale, 1))
-        part = np.exp(scale * capped) * special.hyp2f1(1, scale, 1 + scale, -np.exp(capped))
-        whole = np.where(scale < 1, 1 / np.sinc(np.minimum(scale, 1)), np.inf)
-        return np.where(z == np.inf, whole, part)
+        """A hypergeometric function at first; then, where that loses digits, a geometric series."""
+        turn = np.minimum(z, 0.6)
+        total = np.exp(scale * turn) * special.hyp2f1(1, scale, 1 + scale, -np.exp(turn))
+        later = z > turn
+        own, span = scale[later], np.minimum(z[later] - 0.6, 1e6)
+        for k in range(64):
+            rate = own - 1 - k
+            term = np.exp(0.6 * rate) * span * special.exprel(rate * span)
+            total[later] += (-1) ** k * own * term
+        return np.where((z == np.inf) & (scale >= 1), np.inf, total)
 
     def excess(self, z: Floats) -> Floats:
         return np.logaddexp(0, -z)

@@ -38,7 +38,7 @@ class Setup:
         return Path(problem, self.factors, spread, self.l1_ratio, self.maxiter, self.tol)
 
     def on_rows(self, design: Design, rows: Ints) -> CoxProblem:
-        strata = design.strata and design.strata[rows].without_unused().codes
+        strata = design.strata_of(rows)
         weights, offset = (None if v is None else v[rows] for v in (design.weights, design.offset))
         X = design.X.T.take(rows, axis=1).T
         return CoxProblem(

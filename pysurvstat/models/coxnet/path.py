@@ -92,7 +92,7 @@ class Path:
         excess[kept] = np.inf
         # The information costs rows times columns squared, so tall data can afford more.
         spare = int(np.clip(len(self.eta) // 20, 40, 500))
-        spare = max(spare, min(np.count_nonzero(outside), np.count_nonzero(kept)))
+        spare = max(spare, int(min(outside.sum(), kept.sum())))
         size = min(np.count_nonzero(kept) + spare, np.count_nonzero(self.usable))
         self._choose(np.sort(np.argpartition(-excess, size - 1)[:size]))
         return True

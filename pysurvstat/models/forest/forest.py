@@ -52,7 +52,9 @@ class Forest:
         out = np.zeros(shape, dtype=np.int32) if used is None else used.astype(np.int32) - 1
         # With no columns every tree is a leaf, but the kernel still reads one.
         find_leaves(
-            np.require(X if X.shape[1] else np.zeros((len(X), 1)), float, "CW"), *self.nodes, out
+            np.require(X if X.shape[1] else np.zeros((len(X), 1)), float, ("C", "W")),
+            *self.nodes,
+            out,
         )
         return out
 
@@ -99,7 +101,7 @@ class Grower:
         self.times, self.cuts = sets.time, np.concatenate([[np.inf], *cuts])
         self.cut_bounds = np.cumsum([1, *map(len, cuts)])
 
-    def _grow_some(self, seeds: Ints, n: int, *settings: int) -> list[list[Any]]:
+    def _grow_some(self, seeds: Ints, n: int, settings: tuple[int, int, int]) -> list[list[Any]]:
         nodes, ends = np.empty((2 * n, 4), dtype=np.int64), np.empty(n, dtype=np.int64)
         points, drops, trees = np.empty(n, dtype=np.uint32), np.empty(n), []
         in_bag, unsorted = np.empty((2, len(self.order)), dtype=bool)
@@ -125,7 +127,7 @@ class Grower:
         """A tree for each seed. Each depends on its seed alone, not on the threads."""
         tasks = np.array_split(seeds, min(len(seeds), -(-len(seeds) * sample // _TASK)))
         batches = parallel_map(
-            lambda some: self._grow_some(some, sample, mtry, node_size, n_cuts),
+            lambda some: self._grow_some(some, sample, (mtry, node_size, n_cuts)),
             tasks,
             n_jobs=n_jobs,
             progress=progress,

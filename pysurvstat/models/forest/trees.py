@@ -69,7 +69,7 @@ def log_rank(left: Bools, spread: Floats, residual: Floats) -> float:
     for k in range(n - 1, -1, -1):
         at_risk += left[k]
         score += left[k] * residual[k]
-        variance += spread[k] * (at_risk * (n - k - at_risk) / (n - k))
+        variance += spread[k] * (at_risk * (n - k - at_risk))
     return score * score / variance if variance > 0 else 0.0
 
 
@@ -104,18 +104,19 @@ def _ordered_split(
         low, high, top = min(low, rank), max(high, np.uint16(rank + 1)), max(top, rank)
     if low == top:
         return -1.0, 0, 0
-    padded, gaps, last = n + -n % _LANES, top == MISSING, np.int64(high) - 1
+    first = int(low)
+    padded, gaps, last = n + -n % _LANES, top == MISSING, int(high) - 1
     best, rule, side, gap_score, gap_exposure = 0.0, 0, 0, 0.0, 0.0
     if gaps:
         score, exposure = _sums_up_to(values, last, single, padded)
         best, rule = _rough(score, exposure, total), MISSING - 1
         gap_score, gap_exposure = -score, total - exposure
-    for c in range(min(n_cuts, last - low)):
-        cut = low + c
-        if last - low > n_cuts:
+    for c in range(min(n_cuts, last - first)):
+        cut = first + c
+        if last - first > n_cuts:
             bits = _mix(seed, c)
-            cut = np.int64(values[_below(bits, n)])
-            cut = low + _below(bits << 20 & (2**52 - 1), last - low) if cut == MISSING else cut
+            cut = int(values[_below(bits, n)])
+            cut = first + _below(bits << 20 & (2**52 - 1), last - first) if cut == MISSING else cut
             cut = min(cut, last - 1)
         score, exposure = _sums_up_to(values, cut, single, padded)
         rough = _rough(score, exposure, total)

@@ -20,7 +20,7 @@ from pysurvstat.models.results import SHOWN, PredictiveResults
 
 @dataclass(frozen=True)
 class Parameters:
-    """`weights` are columns by time points, for columns standardised by `center` and `deviation`."""
+    """`weights` are columns by time points, after standardising by `center` and `deviation`."""
 
     points: Floats
     center: Floats
