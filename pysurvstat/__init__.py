@@ -29,6 +29,16 @@ _HOMES = {
     "models.forest": ["RandomSurvivalForest"],
     "models.nonparametric": ["KaplanMeier"],
     "models.reduction": ["SIR", "PartialSIR"],
+    "models.cox.screening": ["univariate_cox"],
+    "selection": [
+        "Impute",
+        "SelectCoxNet",
+        "SelectUnivariate",
+        "Standardize",
+        "SuperLearner",
+        "cross_validate",
+        "tune",
+    ],
 }
 _HOME = {name: home for home, names in _HOMES.items() for name in names}
 
@@ -38,11 +48,21 @@ if TYPE_CHECKING:
     from pysurvstat.core.surv import Surv
     from pysurvstat.models.aft import AFT
     from pysurvstat.models.cox import CoxKP, CoxPH
+    from pysurvstat.models.cox.screening import univariate_cox
     from pysurvstat.models.coxnet import CoxNet
     from pysurvstat.models.forest import RandomSurvivalForest
     from pysurvstat.models.mtlr import MTLR
     from pysurvstat.models.nonparametric import KaplanMeier
     from pysurvstat.models.reduction import SIR, PartialSIR
+    from pysurvstat.selection import (
+        Impute,
+        SelectCoxNet,
+        SelectUnivariate,
+        Standardize,
+        SuperLearner,
+        cross_validate,
+        tune,
+    )
 
 __all__ = [
     "AFT",
@@ -54,6 +74,7 @@ __all__ = [
     "CoxPH",
     "DataError",
     "FormulaError",
+    "Impute",
     "KaplanMeier",
     "LimitError",
     "MetricWarning",
@@ -61,14 +82,21 @@ __all__ = [
     "OptionError",
     "PartialSIR",
     "RandomSurvivalForest",
+    "SelectCoxNet",
+    "SelectUnivariate",
+    "Standardize",
+    "SuperLearner",
     "Surv",
     "SurvivalCurves",
     "SurvivalError",
     "SurvivalWarning",
+    "cross_validate",
     "datasets",
     "metrics",
     "plots",
     "tables",
+    "tune",
+    "univariate_cox",
 ]
 
 

@@ -4,10 +4,13 @@ import difflib
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_COLLECTOR: ContextVar[list[tuple[type, str]] | None] = ContextVar("warnings", default=None)
 
 
 class SurvivalError(Exception):
@@ -48,11 +51,24 @@ class MetricWarning(SurvivalWarning):
 
 def warn(message: str, category: type[SurvivalWarning] = SurvivalWarning) -> None:
     """Warn at the user's line, however deep in the package the cause is found."""
+    if (collector := _COLLECTOR.get()) is not None:
+        return collector.append((category, message))
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[tuple[type, str]]]:
+    """Keep the package's warnings in a list. Unlike the standard library's, this is per thread."""
+    found: list[tuple[type, str]] = []
+    token = _COLLECTOR.set(found)
+    try:
+        yield found
+    finally:
+        _COLLECTOR.reset(token)
 
 
 def suggest(name: object, known: Iterable[str]) -> str:

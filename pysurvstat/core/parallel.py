@@ -1,13 +1,33 @@
 """The parallel map. Work goes through joblib, so a Dask cluster can take it too."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # A run that ends sooner shows no bar, unless one is asked for.
 _PATIENCE = 3.0
+
+
+def workers(n_jobs: int | None) -> int:
+    """How many workers `n_jobs` means under joblib's current back end."""
+    import joblib
+
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """A context in which BLAS neither competes with workers nor rounds by its number of threads."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def parallel_map(

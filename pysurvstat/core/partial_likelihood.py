@@ -87,6 +87,27 @@ class PartialLikelihood:
             add_squares(dead, signs[: high - low], information, 0)
         return Derivatives(state.value, Z @ (self.observed - state.expected), information)
 
+    def column_derivatives(self, Z: Floats, beta: Floats) -> tuple[Floats, Floats, Floats]:
+        """The value, gradient and information of a separate model for each column."""
+        (everyone, tied, places), linear = self._sweeps, Z @ self.observed
+        risk = np.exp(beta[:, None] * Z)
+        powers, counts = (
+            np.vstack([risk, risk * Z, risk * Z * Z]),
+            self.denominators[everyone.slots],
+        )
+        # One column of sums for each denominator.
+        place = np.repeat(np.arange(len(counts)), counts)
+        sums = everyone.sums(powers, self.weights)[:, place]
+        fraction = (np.arange(len(place)) - (np.cumsum(counts) - counts)[place]) / counts[place]
+        later = np.flatnonzero(fraction)
+        sums[:, later] -= (
+            fraction[later] * tied.sums(powers, self.weights)[:, places.searchsorted(place[later])]
+        )
+        total, first, second = sums.reshape(3, len(Z), -1)
+        shares, mean = (self.event_weight[everyone.slots] / counts)[place], first / total
+        value = beta * linear - np.log(total) @ shares
+        return value, linear - mean @ shares, (second / total - mean * mean) @ shares
+
     def tie_sums(self, state: Hazards) -> Floats:
         """With f = k / d and u = R / (R - f D), each slot's means of u, fu, uu, fuu and ffuu."""
         out = np.zeros((5, len(self.sets)))

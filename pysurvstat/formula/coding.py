@@ -54,14 +54,16 @@ class Variable:
     ordered: bool = False
     raw: bool = False
     """Whether a factor is one column of codes."""
+    lenient: bool = False
+    """Whether a level without training rows is allowed. It then acts as the reference does."""
 
     @classmethod
-    def learn(cls, name: str, value: Any, raw: bool) -> "Variable":
+    def learn(cls, name: str, value: Any, raw: bool, lenient: bool) -> "Variable":
         if isinstance(value, Basis):
             return cls("" if value.separate else name, value.labels)
         if not isinstance(value, Factor):
             return cls(name)
-        if value.kind == "text":
+        if value.kind == "text" and not lenient:
             value = value.without_unused()
         if len(value.levels) < 2 and not raw:
             raise DataError(
@@ -72,7 +74,7 @@ class Variable:
         limits.enforce(len(value.levels), limits.SQUARE_COLUMNS, "levels", remedy)
         counts = tuple(value.counts().tolist())
         return cls(
-            name, tuple(value.labels), counts, value.contrasts or Contrast(), value.ordered, raw
+            name, tuple(value.labels), counts, value.contrasts or Contrast(), value.ordered, raw, lenient
         )
 
     def width(self, reduced: bool) -> int:
@@ -93,6 +95,9 @@ class Variable:
         """Numbers, or a factor's training codes. A level that training never saw is refused."""
         if self.counts is None:
             return value.values if isinstance(value, Basis) else to_numbers(value, self.name)
+        if self.lenient:
+            factor = to_factor(value)
+            return np.maximum(factor.with_levels(self.labels).codes, np.minimum(factor.codes, 0))
         seen = [text for text, count in zip(self.labels, self.counts) if count]
         return match_levels(to_factor(value), seen, self.name, index).with_levels(self.labels).codes
 
@@ -140,13 +145,17 @@ class Coding:
         return found
 
     @classmethod
-    def learn(cls, terms: Terms, values: dict[int, Any], n: int, intercept: str) -> "Coding":
+    def learn(
+        cls, terms: Terms, values: dict[int, Any], n: int, intercept: str, lenient: bool
+    ) -> "Coding":
         """`intercept` is "column" if the model fits one, or "implicit" if its baseline does.
 
         It is "raw" for a model that takes variables as they are.
         """
         raw = intercept == "raw"
-        variables = {v: Variable.learn(terms.variables[v].text, x, raw) for v, x in values.items()}
+        variables = {
+            v: Variable.learn(terms.variables[v].text, x, raw, lenient) for v, x in values.items()
+        }
         parts = _reductions(terms, variables, intercept == "implicit" or terms.intercept)
         width = sum(prod(variables[v].width(r) for v, r in part) for part in parts)
         remedy = "Use fewer terms, or factors with fewer levels."

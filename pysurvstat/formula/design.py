@@ -1,6 +1,6 @@
 """Raw rows become the arrays that a model is fitted on."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -10,19 +10,17 @@ import pandas as pd
 
 from pysurvstat.core import checks, slips
 from pysurvstat.core.columns import Factor, to_factor, to_numbers
-from pysurvstat.core.errors import DataError, FormulaError, OptionError, listing, warn
-from pysurvstat.core.steps import FittedStep, Step, Training
+from pysurvstat.core.errors import DataError, FormulaError, listing, warn
+from pysurvstat.core.steps import FittedStep, Step
 from pysurvstat.core.surv import Surv
-from pysurvstat.core.table import Table
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.formula.coding import Coding
 from pysurvstat.formula.evaluate import Scope
 from pysurvstat.formula.recipe import NewRows, Recipe, any_missing, cross_strata, sum_offsets
 from pysurvstat.formula.source import Context, Source, array_column
+from pysurvstat.formula.stepping import Blocks, check_blocks, expand_terms, learn_steps
 from pysurvstat.formula.syntax import Node
 from pysurvstat.formula.terms import Terms
-
-Blocks = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -86,6 +84,35 @@ class Design:
     def strata_codes(self) -> Ints | None:
         return None if self.strata is None else self.strata.codes
 
+    @property
+    def units(self) -> Ints | None:
+        """The subjects or clusters whose rows a fold must keep together."""
+        groups = self.others.get("groups")
+        return self.cluster if groups is None else groups.without_unused().codes
+
+    def take(self, rows: Ints) -> "Design":
+        """Some of the rows, with the coding as it is."""
+        weights, offset = (None if v is None else v[rows] for v in (self.weights, self.offset))
+        strata = None if self.strata is None else self.strata[rows].without_unused()
+        levels = () if strata is None else strata.levels
+        return Design(
+            self.y[rows], self.X.T.take(rows, axis=1).T, weights, offset, strata,
+            None if self.cluster is None else np.unique(self.cluster[rows], return_inverse=True)[1],
+            {role: value[rows] for role, value in self.others.items()},
+            self.index[rows], self.labelled, self.positions[rows], self.dropped,
+            replace(self.recipe, strata_levels=levels, spare_stratum=_largest(strata)), shared=True,
+        )  # fmt: skip
+
+    def split(self, train: Ints, test: Ints) -> tuple["Design", NewRows]:
+        """A training design and held-out rows, given their positions among the raw rows."""
+        design, held = (self.take(np.searchsorted(self.positions, own)) for own in (train, test))
+        if not design.y.event.any():
+            raise DataError("The training rows have no events.")
+        rows = held.rows()
+        if held.strata is not None:
+            rows = replace(rows, strata=design.recipe.stratum_codes(held.strata, held.index))
+        return design, rows
+
     def strata_of(self, rows: Ints) -> Ints | None:
         """The strata of some rows, numbered without gaps."""
         return None if self.strata is None else self.strata[rows].without_unused().codes
@@ -142,7 +169,7 @@ def build_design(
     sieve = _Sieve(source.subset(context))
     sieve.drop(source.y.missing, "a missing response")
     sieve.drop(source.y.empty, "an interval of length zero")
-    blocks = _check_blocks(blocks or {}, source.table)
+    blocks = check_blocks(blocks or {}, source.table)
     positional = None
     if source.formula.response is None:
         hidden = {array_column(role) for role in source.roles}
@@ -150,17 +177,14 @@ def build_design(
     fitted: list[FittedStep] = []
     if steps:
         source, fitted = _learn_steps(source, sieve, needs, context, blocks, steps)
-    table, reserved = source.table, source.reserved
-    groups = {name: [c for c in columns if c in table] for name, columns in blocks.items()}
-    groups["."] = [name for name in table.names if name not in reserved]
-    terms = source.formula.terms(groups, table)
+    table, terms = source.table, expand_terms(source, blocks, fitted)
     roles = _roles(terms, source, needs)
-    removed = [] if needs.raw else terms.removed
+    removed = [] if needs.raw or steps else terms.removed
     if needs.groups or needs.raw:
         singles = sorted({(v,) for term in terms.covariates for v in term})
         terms = replace(terms, terms=list(singles) if needs.raw else [])
 
-    scope = Scope(table, context)
+    scope = Scope(table, context, labels=source.labels)
     nodes = {v: terms.variables[v] for v in sorted({v for t in terms.covariates for v in t})}
     table.load(node.value for node in nodes.values() if node.kind == "name")
     values = {v: scope.variable(node) for v, node in nodes.items()}
@@ -181,25 +205,20 @@ def build_design(
     if not isinstance(rows, slice):
         values = {v: value[rows] for v, value in values.items()}
         extras = {role: value[rows] for role, value in extras.items()}
-    for v, node in nodes.items():
-        if node.kind == "name" and node.value in terms.swept:
-            slips.check_not_identifier(values[v], node.text)
-        slips.check_text(values[v], node.text)
-    for name in terms.suspects:
-        slips.check_not_identifier(table[name][rows], name)
-    for node in roles["strata"]:
-        if isinstance(column := scope.column(node), Factor) and column.kind == "text":
-            slips.check_spellings(column[rows].without_unused().labels, node.text)
+    if not source.lenient:
+        _check_labels(terms, values, roles["strata"], scope, rows)
     weights, offset = extras.pop("weights", None), extras.pop("offset", None)
     _check_rows(y, weights, offset, needs)
     strata = extras.pop("strata").without_unused() if "strata" in extras else None
     cluster = extras.pop("cluster").without_unused().codes if "cluster" in extras else None
 
-    coding = Coding.learn(terms, values, len(index), "raw" if needs.raw else needs.intercept)
+    coding = Coding.learn(
+        terms, values, len(index), "raw" if needs.raw else needs.intercept, source.lenient
+    )
     levels = () if strata is None else strata.levels
     recipe = Recipe(
         fitted, nodes, coding, roles["offset"], roles["strata"], levels, scope.state, context,
-        positional,
+        positional, _largest(strata) if source.lenient else None,
     )  # fmt: skip
     return Design(
         y, coding.matrix(values, index), weights, offset, strata, cluster, extras, index,
@@ -207,15 +226,23 @@ def build_design(
     )  # fmt: skip
 
 
-def _check_blocks(blocks: Blocks, table: Table) -> Blocks:
-    checked = {}
-    for name, columns in blocks.items():
-        if name in table:
-            raise OptionError(f"The block {name!r} has the name of a column. Rename it.")
-        checked[name] = [columns] if isinstance(columns, str) else list(map(str, columns))
-        for absent in (column for column in checked[name] if column not in table):
-            table[absent]
-    return checked
+def _largest(strata: Factor | None) -> int | None:
+    return None if strata is None else int(strata.counts().argmax())
+
+
+def _check_labels(
+    terms: Terms, values: dict[int, Any], strata: list[Node], scope: Scope, rows: Any
+) -> None:
+    for v, value in values.items():
+        node = terms.variables[v]
+        if node.kind == "name" and node.value in terms.swept:
+            slips.check_not_identifier(value, node.text)
+        slips.check_text(value, node.text)
+    for name in terms.suspects:
+        slips.check_not_identifier(scope.table[name][rows], name)
+    for node in strata:
+        if isinstance(column := scope.column(node), Factor) and column.kind == "text":
+            slips.check_spellings(column[rows].without_unused().labels, node.text)
 
 
 def _learn_steps(
@@ -226,25 +253,22 @@ def _learn_steps(
     blocks: Blocks,
     steps: Sequence[Step],
 ) -> tuple[Source, list[FittedStep]]:
-    weights = None
-    if "weights" in source.roles:
-        weights = _role_value("weights", source.roles["weights"], Scope(source.table, context))
-        sieve.drop(np.isnan(weights), "missing covariates")
-        weights = weights[sieve.keep]
+    scope, roles = (
+        Scope(source.table, context),
+        {"weights": source.roles.get("weights"), "groups": source.unit_nodes},
+    )
+    given = {role: _role_value(role, nodes, scope) for role, nodes in roles.items() if nodes}
+    sieve.drop(any_missing(list(given.values()), len(source.table)), "missing covariates")
+    weights, units = (given[role][sieve.keep] if role in given else None for role in roles)
     source = sieve.compact(source)
     _check_rows(source.y, weights, None, needs)
-    reserved = source.reserved.union(_special_names(source.formula.right))
-    table, fitted = source.table, []
-    for step in steps:
-        fitted.append(step.learn(Training(table, source.y, weights, blocks, reserved)))
-        table = fitted[-1].apply(table)
-    return replace(source, table=table), fitted
-
-
-def _special_names(node: Node) -> set[str]:
-    if node.is_call("strata", "cluster", "offset"):
-        return set(node.names())
-    return {name for arg in node.args for name in _special_names(arg)}
+    source, fitted = learn_steps(
+        source, steps, blocks, weights, None if units is None else units.codes
+    )
+    for step in fitted:
+        if step.unusable is not None:
+            sieve.drop(step.unusable, "missing covariates")
+    return source, fitted
 
 
 def _roles(terms: Terms, source: Source, needs: Needs) -> dict[str, list[Node]]:
@@ -252,7 +276,8 @@ def _roles(terms: Terms, source: Source, needs: Needs) -> dict[str, list[Node]]:
     roles = {role: list(nodes) for role, nodes in source.roles.items() if role != "subset"}
     for role in ("strata", "cluster", "offset"):
         calls = terms.special(role)
-        if calls and role not in needs.roles:
+        # A cluster that keeps folds whole is of use even to a model with no robust variance.
+        if calls and role not in needs.roles and not (role == "cluster" and "groups" in roles):
             raise FormulaError(f"{needs.name} does not take {role}().")
         for call in calls:
             bad_keywords = set(call.keywords) - {"shortlabel", "sep"}

@@ -25,15 +25,22 @@ class Scope:
     """Evaluates expressions on the rows of one table.
 
     With no `state` this is training: knots, centres and levels are learned into `self.state`.
-    Given that state again, they are replayed.
+    Given that state again, they are replayed. A fold starts from the whole table's `labels`.
     """
 
     def __init__(
-        self, table: Table, context: Mapping[str, Any] | None, state: State | None = None
+        self,
+        table: Table,
+        context: Mapping[str, Any] | None,
+        state: State | None = None,
+        labels: State | None = None,
     ) -> None:
         self.table, self.context = table, context or {}
         self.training = state is None
-        self.state: State = {} if state is None else state
+        self.strict = state is None and labels is None
+        self.state = (
+            {key: dict(own) for key, own in (labels or {}).items()} if state is None else state
+        )
         # Rows where an expression has no value although its inputs do, such as log(-1).
         self.undefined: dict[str, Any] = {}
 
@@ -97,8 +104,7 @@ class Scope:
         column = self.table[name]
         if self.training:
             if isinstance(column, Factor):
-                self.state[node.key] = {"kind": column.kind}
-                return align(self.state[node.key], column)
+                return align(self.state.setdefault(node.key, {"kind": column.kind}), column)
             if name in CONSTANTS:
                 self.state[node.key] = {}
             return column
@@ -156,7 +162,7 @@ class Scope:
                 if not any(map(has_labels, wanted)):
                     slips.check_text(factor, side.text)
             absent = [v for v in map(label, wanted) if v not in factor.labels]
-            if absent and self.training:
+            if absent and self.strict:
                 raise DataError(
                     f"In {node.text}, {absent[0]!r} never occurs in {side.text}, which holds "
                     f"{listing(factor.labels) or 'no values'}.{suggest(absent[0], factor.labels)}"

@@ -78,6 +78,28 @@ class Recipe:
     context: Context
     positional: list[str] | None
     """For a model made from arrays, the columns that a bare array stands for."""
+    spare_stratum: int | None = None
+    """In a fold, the stratum that stands in for one without training rows."""
+
+    def _learned(self) -> list[str]:
+        return [key for key, own in self.state.items() if own and "levels" not in own]
+
+    def labels(self) -> State:
+        """The factors' levels, except where they depend on something learned."""
+        learned = self._learned()
+        levels = {key: own for key, own in self.state.items() if "levels" in own}
+        return {key: own for key, own in levels.items() if not any(part in key for part in learned)}
+
+    def is_fixed(self) -> bool:
+        """Whether a row is coded the same whatever other rows are in the table."""
+        own_functions = any(map(callable, (self.context or {}).values()))
+        return not (self.steps or self._learned() or own_functions)
+
+    def stratum_codes(self, strata: Factor, index: pd.Index) -> Ints:
+        if self.spare_stratum is None:
+            return match_levels(strata, self.strata_levels, self.strata_name, index).codes
+        codes = strata.with_levels(self.strata_levels).codes
+        return np.where(codes < 0, self.spare_stratum, codes)
 
     def apply(self, new: Any, *, use_strata: bool = True, **arrays: Any) -> NewRows:
         """Code new rows. `arrays` gives strata and offset where training had them as arrays."""
@@ -98,7 +120,7 @@ class Recipe:
         checks.finite("The offset", offset, index)
         codes: Ints = np.zeros(len(X), dtype=np.intp)
         if strata is not None:
-            codes = match_levels(strata[rows], self.strata_levels, self.strata_name, index).codes
+            codes = self.stratum_codes(strata[rows], index)
         return NewRows(X, offset, codes, table.index, missing, table.labelled)
 
     @property

@@ -1,6 +1,6 @@
 """A formula with its raw rows: what a model holds before anything is learned or dropped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,10 +10,11 @@ import numpy as np
 from pysurvstat.core import checks
 from pysurvstat.core.columns import Dates, Factor, to_numbers
 from pysurvstat.core.errors import DataError, FormulaError, OptionError
+from pysurvstat.core.steps import Training
 from pysurvstat.core.surv import Surv, as_surv
 from pysurvstat.core.table import Table, as_table
 from pysurvstat.core.types import Bools, Ints
-from pysurvstat.formula.evaluate import Scope
+from pysurvstat.formula.evaluate import Scope, State
 from pysurvstat.formula.syntax import Node, name_node, parse
 from pysurvstat.formula.terms import Formula
 from pysurvstat.formula.values import is_column
@@ -41,6 +42,40 @@ class Source:
     blanked: bool = False
     """Whether the response could be read only inside the subset."""
     hidden: frozenset[str] = frozenset()
+    labels: State | None = None
+    """In a fold, the factors' levels in the whole table, whose labels have been checked."""
+
+    @property
+    def lenient(self) -> bool:
+        return self.labels is not None
+
+    def for_folds(self, labels: State) -> "Source":
+        return replace(self, labels=labels)
+
+    @classmethod
+    def for_step(
+        cls, training: Training, columns: Sequence[str], *, weighted: bool, **inputs: Any
+    ) -> "Source":
+        """The rows for a model that a step fits on some columns."""
+        inputs |= {"weights": training.weights if weighted else None, "groups": training.units}
+        source = cls.from_arrays(training.y, training.table, inputs).only(columns)
+        return source.for_folds({}) if training.lenient else source
+
+    def grouped(self, groups: Any) -> "Source":
+        """With the role "groups" set, or else taken from the clusters if there are any."""
+        if groups is not None:
+            return self.with_inputs({"groups": groups}, None)
+        nodes = self.unit_nodes
+        return replace(self, roles={**self.roles, "groups": nodes}) if nodes else self
+
+    @property
+    def unit_nodes(self) -> list[Node]:
+        """What says which rows belong together, if anything does."""
+        return (
+            self.roles.get("groups")
+            or self.roles.get("cluster")
+            or [*_clusters(self.formula.right)][:1]
+        )
 
     @classmethod
     def from_arrays(cls, y: Any, X: Any, inputs: Mapping[str, Any]) -> "Source":
@@ -101,6 +136,14 @@ class Source:
         for nodes in self.roles.values():
             names.update(node.value for node in nodes if node.kind == "name")
         return self.hidden.union(names)
+
+
+def _clusters(node: Node) -> Iterator[Node]:
+    if node.is_call("cluster"):
+        yield from node.args
+    elif node.kind == "sum":
+        for item in node.args:
+            yield from _clusters(item)
 
 
 def _attach(

@@ -36,6 +36,13 @@ class Spec:
         """The model of this formula and table."""
         return self.family.from_formula(formula, data, **self.options.as_dict())
 
+    def bind(self, source: Source) -> Any:
+        """The model of rows that are ready, which keep the roles that this recipe does not set."""
+        inputs = {role: v for role, v in self.options.row_inputs().items() if v is not None}
+        return self.family.from_source(
+            source.with_inputs(inputs, self.options.context), self.options
+        )
+
     def update(self, **options: Any) -> Self:
         """A recipe with some options changed."""
         merged = self.options.as_dict() | options
@@ -54,6 +61,8 @@ class Model(ABC, Generic[O, R]):
     Options: ClassVar[type[Any]]
     Spec: ClassVar[type[Spec]] = Spec
     needs: ClassVar[Needs]
+    composite: ClassVar[bool] = False
+    """Whether it fits other models, and so has no design of its own."""
 
     def __init__(self, y: Surv, X: Any = None, **options: Any) -> None:
         self.options: O = self.Options.read(options, type(self).__name__)
@@ -112,6 +121,18 @@ class Model(ABC, Generic[O, R]):
         new.source = new.source.with_inputs(changed, context)
         return new
 
+    @property
+    def title(self) -> str:
+        return type(self).__name__
+
+    def remarks(self) -> list[str]:
+        """Sentences for a summary about how these options treat the data."""
+        return []
+
+    def grouped(self, groups: Any) -> Self:
+        """This model with the subjects that folds must keep whole; by default, its clusters."""
+        return self.from_source(self.source.grouped(groups), self.options)
+
     def _positions(self, rows: Any) -> Ints:
         everyone = np.arange(len(self.y))
         if isinstance(rows, slice):
@@ -149,17 +170,19 @@ class Model(ABC, Generic[O, R]):
         progress : bool, optional
             Whether a long fit shows a progress bar.
         """
-        read = self._read_controls(controls)
-        return self.fit_design(self.design(), read)
+        return self.fit_with(self._read_controls(controls))
+
+    def fit_with(self, controls: Controls) -> R:
+        return self.fit_design(self.design(), controls)
 
     def fit_path(self, option: str, values: Iterable[Any], **controls: Any) -> list[R]:
         """A fit for each value of one option, sharing work where the family can.
 
-        MTLR starts each `C1` from the one before, and a forest takes smaller `n_trees` as
-        prefixes of the largest.
+        A fit at one `l2`, `C1` or `penalty` starts from the one before, and a forest takes
+        smaller `n_trees` as prefixes of the largest.
         """
         read, models = self._read_controls(controls), [self.update(**{option: v}) for v in values]
-        if not models or option in self.options.shaping():
+        if not models or self.composite or option in self.options.shaping():
             return [model.fit(**controls) for model in models]
         return self.fit_many(models, replace(self.design(), shared=True), read)
 
@@ -182,3 +205,9 @@ class Model(ABC, Generic[O, R]):
     def __repr__(self) -> str:
         parts = [repr(self.formula)] * bool(self.formula) + [f"{len(self.y):,} rows"]
         return f"<{type(self).__name__}: {', '.join(parts + self.options.describe())}>"
+
+
+def alike(models: Sequence[Model], *, but: str) -> bool:
+    """Whether models that were made from one another differ in no other option."""
+    first, *others = (model.options.as_dict() for model in models)
+    return all(own[name] is first[name] for own in others for name in first if name != but)

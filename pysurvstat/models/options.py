@@ -9,7 +9,7 @@ from pysurvstat.core.errors import OptionError, suggest
 from pysurvstat.core.steps import Step, check_steps
 
 # Options that hold a value for each row, as a column name or an array.
-ROLES = ("subset", "weights", "strata", "cluster", "offset")
+ROLES = ("subset", "weights", "strata", "cluster", "offset", "groups")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

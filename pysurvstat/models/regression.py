@@ -1,10 +1,9 @@
 """Regression results in statsmodels' form, made safe for aliased terms."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cached_property
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,11 +12,9 @@ from statsmodels.base.model import LikelihoodModelResults
 from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import read_numbers
 from pysurvstat.core.errors import (
-    ConvergenceWarning,
     NotAvailableError,
     OptionError,
     listing,
-    warn,
 )
 from pysurvstat.core.formatting import format_level, format_number, format_pvalue
 from pysurvstat.core.inference import chi2_pvalue, critical_value, normal_pvalue
@@ -27,64 +24,91 @@ from pysurvstat.core.sandwich import sandwich
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.coding import INTERCEPT
 from pysurvstat.formula.design import Design
+from pysurvstat.models.options import Controls
 from pysurvstat.models.results import PredictiveResults
 
 
-@dataclass(frozen=True)
+class Problem(Protocol):
+    """A regression whose rows are sorted and whose parameters are standardised.
+
+    The user's parameters are ``to_user(params) + shift``, where `to_user` is linear and acts on
+    the last axis. `constant` completes the log-likelihood.
+    """
+
+    order: Ints
+    constant: float
+
+    @property
+    def shift(self) -> Floats | float: ...
+    def to_user(self, params: Floats) -> Floats: ...
+    def ridge(self, l2: float) -> Floats: ...
+    def scores(self, params: Floats) -> Floats: ...
+    def solve(self, l2: float, start: Floats | None, *, maxiter: int, tol: float) -> Solution: ...
+
+
 class Estimates:
-    """Coefficients on the user's scale. Aliased ones, and their covariances, are 0 here."""
+    """Coefficients on the user's scale. Aliased ones, and their covariances, are 0 here.
 
-    names: list[str]
-    params: Floats
-    covariance: Floats
-    naive_covariance: Floats
-    robust: bool
-    llf: float
-    df: float
-    solution: Solution
+    Covariances wait until they are asked for, since predictions need none.
+    """
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         names: list[str],
+        problem: Problem,
         solution: Solution,
-        ridge: Floats,
-        to_user: Callable[[Floats], Floats],
-        scores: Floats | None,
+        l2: float,
+        robust: bool,
         cluster: Ints | None,
-        *,
-        shift: Floats | float = 0.0,
-        constant: float = 0.0,
-    ) -> "Estimates":
-        """Undo the standardisation of a fit, and take the sandwich if there are `scores`.
-
-        The user's coefficients are ``to_user(params) + shift``, where `to_user` is linear and
-        acts on the last axis. `constant` completes the log-likelihood.
-        """
-        naive = covariance = solution.covariance()
-        df = solution.free.sum() - (ridge @ np.diag(naive) if ridge.any() else 0)
-        if scores is not None:
-            covariance = to_user(to_user(sandwich(naive, scores, cluster)).T)
-        naive = to_user(to_user(naive).T)
-        return cls(
-            names=names,
-            params=to_user(solution.params) + shift,
-            covariance=naive if scores is None else covariance,
-            naive_covariance=naive,
-            robust=scores is not None,
-            llf=solution.at.value + float(ridge @ solution.params**2) / 2 + constant,
-            df=df.item(),
-            solution=solution,
+    ) -> None:
+        self.names, self.problem, self.solution = names, problem, solution
+        self.robust, self._cluster, self._ridge = robust, cluster, problem.ridge(l2)
+        self.params = problem.to_user(solution.params) + problem.shift
+        self.llf = (
+            solution.at.value + float(self._ridge @ solution.params**2) / 2 + problem.constant
         )
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return self.solution.covariance()
+
+    def _to_user(self, matrix: Floats) -> Floats:
+        return self.problem.to_user(self.problem.to_user(matrix).T)
+
+    @cached_property
+    def naive_covariance(self) -> Floats:
+        return self._to_user(self._inverse)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        if not self.robust:
+            return self.naive_covariance
+        cluster = None if self._cluster is None else self._cluster[self.problem.order]
+        return self._to_user(
+            sandwich(self._inverse, self.problem.scores(self.solution.params), cluster)
+        )
+
+    @property
+    def df(self) -> float:
+        free = int(self.solution.free.sum())
+        return free - float(self._ridge @ np.diag(self._inverse)) if self._ridge.any() else free
+
+
+def solve_path(
+    problem: Problem, penalties: list[float], names: list[str], controls: Controls, maxiter: int
+) -> list[Solution]:
+    """Solve from the strongest ridge penalty down, each from the one before."""
+    size = min(len(names), len(problem.order)) if all(penalties) else len(names)
+    limits.enforce(size, limits.SQUARE_COLUMNS, "coefficients", "Use fewer columns, or CoxNet.")
+    start, found = read_start(controls.start_params, names), {}
+    for l2 in sorted(set(penalties), reverse=True):
+        found[l2] = problem.solve(l2, start, **controls.stopping(maxiter))
+        start = problem.to_user(found[l2].params) + problem.shift
+    return [found[l2] for l2 in penalties]
 
 
 def _format_ratio(value: float) -> str:
     return "" if np.isnan(value) else format_number(value)
-
-
-def check_size(names: list[str]) -> None:
-    remedy = "Reduce the columns first, or use CoxNet."
-    limits.enforce(len(names), limits.SQUARE_COLUMNS, "coefficients", remedy)
 
 
 def read_start(start: Any, names: list[str]) -> Floats | None:
@@ -126,7 +150,6 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
     def __init__(self, model: Any, design: Design, estimates: Estimates) -> None:
         PredictiveResults.__init__(self, model, design)
         self.estimates, solution = estimates, estimates.solution
-        self.df_model, self.df_resid = estimates.df, self.nobs - estimates.df
         self.iterations, self.converged = solution.iterations, solution.converged
         self.aliased, moving = (self._named(mask) for mask in (~solution.free, solution.moving))
         # Columns are centred for the fit, so the intercept drifts along with any of them.
@@ -135,8 +158,7 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         self.cov_type = "robust" if estimates.robust else "nonrobust"
         if design.cluster is not None:
             self.cov_type = "cluster"
-        for problem in self.problems():
-            warn(problem, ConvergenceWarning)
+        self.warn_of_problems()
 
     def _named(self, mask: Any) -> list[str]:
         return [self.estimates.names[j] for j in np.flatnonzero(mask)]
@@ -185,6 +207,14 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         return self._series(normal_pvalue(self._wald[2]))
 
     @property
+    def df_model(self) -> float:
+        return self.estimates.df
+
+    @property
+    def df_resid(self) -> float:
+        return self.nobs - self.df_model
+
+    @property
     def llf(self) -> float:
         return self.estimates.llf
 
@@ -230,7 +260,10 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         return mask
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
-        """``coef``, ``se``, ``z``, ``pvalue``, ``lower``, ``upper``, and the ratio's columns."""
+        """``coef``, ``se``, ``z``, ``pvalue``, ``lower``, ``upper``, and the ratio's columns.
+
+        If a step built or chose terms with sight of the outcomes, ``pvalue_valid`` marks the rest.
+        """
         coef, se, z = self._wald
         margin = critical_value(alpha) * se
         names = ["coef", "se", "z", "pvalue", "lower", "upper"]
@@ -240,7 +273,10 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
             names += [key, f"{key}_lower", f"{key}_upper"]
             with np.errstate(over="ignore"):
                 columns += list(np.exp([coef, coef - margin, coef + margin]) * self._is_effect)
-        return pd.DataFrame(np.array(columns).T, self._index, names)
+        frame = pd.DataFrame(np.array(columns).T, self._index, names)
+        if self.fitted_terms:
+            frame["pvalue_valid"] = ~self._index.isin(self.fitted_terms)
+        return frame
 
     def coefficient_section(self, alpha: float) -> Section:
         level, key = format_level(alpha), self.effect.replace(" ", "_")
@@ -252,7 +288,10 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         if key:
             columns |= {n: (shown[n], _format_ratio) for n in shown if n.startswith(key)}
         columns |= {"z": ("z", "{:z.2f}".format), "pvalue": ("p", format_pvalue)}
-        return Section(self.summary_frame(alpha), columns)
+        frame = self.summary_frame(alpha)
+        if self.fitted_terms:
+            columns["pvalue_valid"] = "", lambda valid: "" if valid else "not valid"
+        return Section(frame, columns)
 
     def facts(self) -> dict[str, str]:
         facts, cluster = super().facts(), self.design.cluster
@@ -268,13 +307,18 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         """Coefficients of columns that a step built or chose with sight of the outcomes."""
         recipe = self.design.recipe
         built = {name for step in recipe.steps for name in step.supervised}
-        found = {v for v, node in recipe.nodes.items() if built.intersection(node.names())}
-        return [
-            name
-            for part, columns in zip(recipe.coding.parts, recipe.coding.spans)
-            if any(v in found for v, _ in part)
-            for name in recipe.coding.names[columns]
-        ]
+        found = {v for v, node in recipe.nodes.items() if not built.isdisjoint(node.names())}
+        coding, names = recipe.coding, list[str]()
+        for part, span in zip(coding.parts, coding.spans):
+            if any(v in found for v, _ in part):
+                run = not coding.variables[part[0][0]].name
+                names += [name for name in coding.names[span] if not run or name in built]
+        return names
+
+    def step_remarks(self) -> list[str]:
+        """What the steps have to say in place of invalid p-values."""
+        steps = self.design.recipe.steps if self.fitted_terms else []
+        return [remark for step in steps for remark in step.remarks()]
 
     def notes(self) -> list[str]:
         """What a reader of the coefficients must know."""
@@ -283,10 +327,11 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
             notes.append(f"Not estimable, being constant or aliased: {listing(self.aliased, 20)}.")
         if self.fitted_terms:
             notes.append(
-                f"Fitted on these same outcomes: {listing(self.fitted_terms)}. The p-value of such "
-                "a score is no valid test, and its effect and the model's fit are overstated."
+                f"Built or selected with these same outcomes: {listing(self.fitted_terms)}. The "
+                "p-value of such a term is no valid test. Its effect, its interval and the tests "
+                "of the whole model are overstated too."
             )
-        return notes
+        return notes + self.step_remarks()
 
     @cached_property
     def _plain(self) -> LikelihoodModelResults:

@@ -1,23 +1,21 @@
 """What the results of every model have."""
 
-from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
 from pysurvstat.core.curves import Evaluator, SurvivalCurves
-from pysurvstat.core.report import Report
+from pysurvstat.core.errors import ConvergenceWarning, warn
+from pysurvstat.core.report import Summarised, describe_rows
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
-
-if TYPE_CHECKING:
-    from pysurvstat.tables.summary import Summary
 
 # How many columns a summary lists for a model that may have thousands.
 SHOWN = 15
 
 
-class Results(ABC):
+class Results(Summarised):
     """A fitted model.
 
     Attributes
@@ -35,29 +33,25 @@ class Results(ABC):
         self.nobs, self.n_events = len(design.y), int(np.count_nonzero(design.y.event))
         self.n_dropped = sum(design.dropped.values())
 
-    @abstractmethod
-    def report(self, alpha: float = 0.05) -> Report:
-        """The content of the summary."""
-
-    def summary(self, alpha: float = 0.05) -> "Summary":
-        """A summary that prints as text, and shows as HTML in a notebook."""
-        from pysurvstat.tables.summary import Summary
-
-        return Summary(self.report(alpha))
-
     def problems(self) -> list[str]:
         """Why this fit should not be trusted. Summaries and tables repeat these."""
         return []
 
-    def describe_rows(self) -> str:
-        """The rows that were used and dropped, in words."""
-        dropped = "; ".join(f"{n:,} with {reason}" for reason, n in self.design.dropped.items())
-        return f"{self.nobs:,}" + (f" (dropped: {dropped})" if dropped else "")
+    def warn_of_problems(self) -> None:
+        for problem in self.problems():
+            warn(problem, ConvergenceWarning)
+
+    def choices(self) -> dict[str, Any]:
+        """What the fit and its steps chose from the data."""
+        found: dict[str, Any] = {}
+        for k, step in enumerate(self.design.recipe.steps):
+            found |= {f"{n} ({k})" if n in found else n: v for n, v in step.choices().items()}
+        return found
 
     def facts(self) -> dict[str, str]:
         """The opening lines of a summary."""
         design, y = self.design, self.design.y
-        facts = {"Formula": self.model.formula, "Rows": self.describe_rows()}
+        facts = {"Formula": self.model.formula, "Rows": describe_rows(self.nobs, design.dropped)}
         facts["Events"] = f"{self.n_events:,}" + (y.event_label and f" ({y.event_label})")
         facts["Time unit"] = y.unit
         if design.weights is not None:

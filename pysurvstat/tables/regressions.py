@@ -11,7 +11,7 @@ from pysurvstat.core.formatting import format_number, format_pvalue
 from pysurvstat.tables.table import Table
 
 FITTED_MARK = "†"
-FITTED_NOTE = "The p-value of a score fitted on the same outcomes is no valid test."
+FITTED_NOTE = "The p-value of a term fitted or selected on the same outcomes is no valid test."
 
 
 def regression(
@@ -86,12 +86,14 @@ def _footnotes(models: dict[str, Any]) -> list[str]:
     about: dict[str, list[str]] = {}
     for name, res in models.items():
         facts = res.facts()
-        own = [f"Rows: {res.describe_rows()}; events: {res.n_events:,}."]
+        own = [f"Rows: {facts['Rows']}; events: {res.n_events:,}."]
         own += [
             f"{key}: {facts[key]}." for key in ("Strata", "Variance", "Penalty") if key in facts
         ]
-        own += res.problems() + ["NA: not estimable, being constant or aliased."] * bool(
-            res.aliased
+        own += (
+            res.step_remarks()
+            + res.problems()
+            + ["NA: not estimable, being constant or aliased."] * bool(res.aliased)
         )
         for note in own:
             about.setdefault(note, []).append(name)

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pysurvstat as ps
+from pysurvstat.core.steps import FittedStep
 
 FORMULA = "Surv(time, event) ~ x + z"
 
@@ -68,10 +69,8 @@ def test_nothing_is_dropped_before_the_fit(lung):
     assert (len(model.y), model.fit().nobs, model.fit().n_dropped) == (228, 181, 47)
 
 
-class Centre:
+class Centre(FittedStep):
     """The least that a step needs."""
-
-    supervised = ()
 
     def __init__(self, mean=None):
         self.mean = mean

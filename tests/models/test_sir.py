@@ -76,7 +76,9 @@ def test_a_step_equals_the_same_work_by_hand(study):
     expected = ps.CoxKP.from_formula(
         "Surv(time, event) ~ age + er + size + score", scored[:150]
     ).fit()
-    pd.testing.assert_frame_equal(res.summary_frame(), expected.summary_frame())
+    table = res.summary_frame()
+    assert table.pop("pvalue_valid").tolist() == [True, True, True, False]
+    pd.testing.assert_frame_equal(table, expected.summary_frame())
     new = data[150:].drop(columns=["time", "event"])
     assert_allclose(
         res.predict_survival(new).at(2000), expected.predict_survival(scored[150:]).at(2000)

@@ -8,17 +8,16 @@ from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.aft.distributions import Distribution
+from pysurvstat.models.regression import Estimates
 
 
 class AFTEvaluator(Evaluator):
-    """A location and a scale for each subject. `params` ends with the log scales, if any."""
+    """A location and a scale for each subject. The parameters end with the log scales, if any."""
 
     stepped, width = False, 8
 
-    def __init__(
-        self, dist: Distribution, rows: NewRows, params: Floats, covariance: Floats
-    ) -> None:
-        self.dist, self.X, self.covariance = dist, rows.X, covariance
+    def __init__(self, dist: Distribution, rows: NewRows, estimates: Estimates) -> None:
+        self.dist, self.X, self.estimates, params = dist, rows.X, estimates, estimates.params
         p = rows.X.shape[1]
         self.location = linear_predictor(rows.X, params[:p]) + rows.offset
         self.scale_place = p + rows.strata
@@ -49,13 +48,13 @@ class AFTEvaluator(Evaluator):
 
     def error(self, rows: Ints, z: Floats) -> Floats:
         """The standard error of ``location + scale * z``, for rows by values of z."""
-        X, p = self.X[rows], self.X.shape[1]
-        along = X @ self.covariance[:p]
+        X, p, covariance = self.X[rows], self.X.shape[1], self.estimates.covariance
+        along = X @ covariance[:p]
         variance = np.einsum("ij,ij->i", along[:, :p], X)[:, None] + np.zeros(z.shape)
         if self.dist.has_scale:
             own, lever = self.scale_place[rows], self.scale[rows, None] * z
             shared = along[np.arange(len(rows)), own, None]
-            variance += lever * (2 * shared + lever * self.covariance[own, own, None])
+            variance += lever * (2 * shared + lever * covariance[own, own, None])
         return np.sqrt(np.maximum(variance, 0))
 
     def limits(

@@ -1,6 +1,8 @@
 """The AFT model class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,9 +14,9 @@ from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.aft.distributions import DISTRIBUTIONS
 from pysurvstat.models.aft.problem import AFTProblem
 from pysurvstat.models.aft.results import AFTResults
-from pysurvstat.models.base import Model
+from pysurvstat.models.base import Model, alike
 from pysurvstat.models.options import Controls, RegressionOptions
-from pysurvstat.models.regression import Estimates, check_size, read_start
+from pysurvstat.models.regression import Estimates, solve_path
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -88,18 +90,26 @@ class AFT(Model[AFTOptions, AFTResults]):
         return float(smallest) / 2
 
     def fit_design(self, design: Design, controls: Controls) -> AFTResults:
-        options, y, dist = self.options, design.y, DISTRIBUTIONS[self.options.dist]
+        return self.fit_many([self], design, controls)[0]
+
+    @classmethod
+    def fit_many(
+        cls, models: Sequence[Self], design: Design, controls: Controls
+    ) -> list[AFTResults]:
+        if not alike(models, but="l2"):
+            return super().fit_many(models, design, controls)
+        options, y = models[0].options, design.y
+        dist, penalties = DISTRIBUTIONS[options.dist], [model.options.l2 for model in models]
         if design.strata is not None and not dist.has_scale:
             raise OptionError("Strata give each group a scale, and the exponential has none.")
         robust = wants_robust(options.robust, design.cluster, None)
-        substitute = self._substitute(y) if dist.logged else None
+        substitute = models[0]._substitute(y) if dist.logged else None
         lower, upper = (
             dist.forward(ends if substitute is None else np.where(ends == 0, substitute, ends))
             for ends in y.bounds()
         )
         groups = [""] if design.strata is None else [f"[{s}]" for s in design.strata.labels]
         names = design.names + [f"Log(scale){group}" for group in groups] * dist.has_scale
-        check_size(names)
         problem = AFTProblem(
             dist,
             (lower, upper, None if y.start is None else dist.forward(y.start)),
@@ -110,16 +120,10 @@ class AFT(Model[AFTOptions, AFTResults]):
             offset=design.offset,
         )
         design.rebuild_with(problem.restore)
-        start = read_start(controls.start_params, names)
-        solution = problem.solve(options.l2, start, **controls.stopping(maxiter=200))
-        estimates = Estimates.of(
-            names,
-            solution,
-            problem.ridge(options.l2),
-            problem.to_user,
-            problem.scores(solution.params) if robust else None,
-            None if design.cluster is None else design.cluster[problem.order],
-            shift=problem.shift,
-            constant=problem.constant,
-        )
-        return AFTResults(self, design, estimates, problem, substitute)
+        found = []
+        for model, solution in zip(models, solve_path(problem, penalties, names, controls, 200)):
+            estimates = Estimates(
+                names, problem, solution, model.options.l2, robust, design.cluster
+            )
+            found.append(AFTResults(model, design, estimates, problem, substitute))
+        return found

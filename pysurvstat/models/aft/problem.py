@@ -2,11 +2,13 @@
 
 import copy
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
 from pysurvstat.core.linear import add_squares, column_moments, reciprocal, standardize_in_place
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize, solve
+from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.models.aft.distributions import Distribution
 from pysurvstat.models.aft.likelihood import EXACT, LEFT, censoring_kinds, row_terms
@@ -166,7 +168,25 @@ class AFTProblem:
         start = np.append(beta, np.full(self.n_scales, np.log(scale)))
         return start, np.append(free, np.ones(self.n_scales, dtype=bool))
 
+    @cached_property
+    def _row_space(self) -> tuple[Floats, "AFTProblem"]:
+        axes, inner = principal_axes(self.Z[1:].T)[1], copy.copy(self)
+        inner.Z = np.vstack([self.Z[:1], axes.T @ self.Z[1:]])
+        inner.factor, inner.center = np.ones(len(inner.Z)), np.zeros(len(inner.Z))
+        inner.spread = np.append(0, inner.factor[1:])
+        return axes, inner
+
     def solve(self, l2: float, start: Floats | None, *, maxiter: int, tol: float) -> Solution:
+        p = len(self.Z)
+        if l2 and self.intercept and p > len(self.order) + 1:
+            axes, inner = self._row_space
+            if start is not None:
+                own = self._from_user(start)
+                start = (
+                    inner.to_user(np.concatenate([own[:1], own[1:p] @ axes, own[p:]])) + inner.shift
+                )
+            found = inner.solve(l2, start, maxiter=maxiter, tol=tol)
+            return RowSpaceSolution.of(found, axes, 1, l2 * self.unit**2, self.factor[1:] > 0)
         ridge = self.ridge(l2)
         guess, free = self._least_squares(ridge)
 

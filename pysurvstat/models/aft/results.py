@@ -95,7 +95,7 @@ class AFTResults(RegressionResults):
         )
 
     def evaluator(self, rows: NewRows) -> AFTEvaluator:
-        return AFTEvaluator(self.dist, rows, self.estimates.params, self.estimates.covariance)
+        return AFTEvaluator(self.dist, rows, self.estimates)
 
     def predict(
         self, new: Any = None, kind: str = "response", *, strata: Any = None, offset: Any = None

@@ -1,19 +1,18 @@
 """The Cox model classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
-
-import numpy as np
+from typing import ClassVar, Self
 
 from pysurvstat.core import checks
 from pysurvstat.core.errors import OptionError
 from pysurvstat.core.sandwich import wants_robust
 from pysurvstat.formula.design import Design, Needs
-from pysurvstat.models.base import Model
+from pysurvstat.models.base import Model, alike
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.cox.results import CoxResults
 from pysurvstat.models.options import Controls, RegressionOptions
-from pysurvstat.models.regression import Estimates, check_size, read_start
+from pysurvstat.models.regression import Estimates, solve_path
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -72,25 +71,29 @@ class CoxPH(Model[CoxOptions, CoxResults]):
     product_limit: ClassVar[bool] = False
 
     def fit_design(self, design: Design, controls: Controls) -> CoxResults:
-        options, names = self.options, design.names
-        robust = wants_robust(
-            options.robust, design.cluster, None if options.l2 else design.weights
-        )
-        if options.ties == "exact" and (robust or design.weights is not None):
+        return self.fit_many([self], design, controls)[0]
+
+    @classmethod
+    def fit_many(
+        cls, models: Sequence[Self], design: Design, controls: Controls
+    ) -> list[CoxResults]:
+        if not alike(models, but="l2"):
+            return super().fit_many(models, design, controls)
+        options, penalties = models[0].options, [model.options.l2 for model in models]
+        robust = [
+            wants_robust(options.robust, design.cluster, None if l2 else design.weights)
+            for l2 in penalties
+        ]
+        if options.ties == "exact" and (any(robust) or design.weights is not None):
             raise OptionError('ties="exact" takes no weights, clusters or robust variance.')
-        check_size(names)
         problem = CoxProblem.of(design, options.ties)
-        start = read_start(controls.start_params, names)
-        solution = problem.solve(options.l2, start, **controls.stopping())
-        estimates = Estimates.of(
-            names,
-            solution,
-            np.full(len(names), float(options.l2)),
-            lambda params: params * problem.factor,
-            problem.scores(solution.params) if robust else None,
-            problem.sets.sort(design.cluster),
-        )
-        return CoxResults(self, design, estimates, problem)
+        solutions = solve_path(problem, penalties, design.names, controls, 100)
+        return [
+            CoxResults(
+                model, design, Estimates(design.names, problem, *fit, design.cluster), problem
+            )
+            for model, fit in zip(models, zip(solutions, penalties, robust))
+        ]
 
 
 class CoxKP(CoxPH):

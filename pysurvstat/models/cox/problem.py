@@ -1,5 +1,6 @@
 """A Cox regression on arrays, sorted and standardised for fitting."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ from pysurvstat.core.linear import column_moments, reciprocal, standardize_in_pl
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize
 from pysurvstat.core.partial_likelihood import PartialLikelihood
 from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
@@ -22,6 +24,8 @@ class CoxProblem:
     Z takes over the memory of X.
     """
 
+    shift = constant = 0.0
+
     def __init__(
         self,
         y: Surv,
@@ -33,6 +37,7 @@ class CoxProblem:
         offset: Floats | None = None,
     ) -> None:
         self.sets = sets = RiskSets(y, strata)
+        self.order = sets.order
         self.exact = ExactLikelihood(sets, X.shape[1]) if ties == "exact" else None
         self.likelihood = PartialLikelihood(sets, sets.sort_weights(weights), efron=ties == "efron")
         mean, deviation = column_moments(X)
@@ -85,9 +90,32 @@ class CoxProblem:
         with np.errstate(all="ignore"):
             return self.derivatives(np.zeros(len(self.Z)))
 
+    def null_loglik(self) -> float:
+        """The likelihood at zero, without the derivatives that make `null` dear on wide data."""
+        eta = self.eta(np.zeros(len(self.Z)))
+        return (self.exact or self.likelihood).derivatives(self.Z[:0], eta).value
+
+    def to_user(self, params: Floats) -> Floats:
+        return params * self.factor
+
+    def ridge(self, l2: float) -> Floats:
+        return np.full(len(self.Z), float(l2))
+
+    @cached_property
+    def _row_space(self) -> tuple[Floats, "CoxProblem"]:
+        axes, inner = principal_axes(self.Z.T)[1], copy.copy(self)
+        inner.Z, inner.factor = axes.T @ self.Z, np.ones(axes.shape[1])
+        vars(inner).pop("null", None)
+        return axes, inner
+
     def solve(self, l2: float, start: Floats | None, *, maxiter: int, tol: float) -> Solution:
         """Maximise, less ``l2 / 2`` times the squared standardised coefficients."""
-        ridge, zero = np.full(len(self.factor), float(l2)), np.zeros(len(self.factor))
+        if l2 and len(self.Z) > len(self.order):
+            axes, inner = self._row_space
+            start = None if start is None else (start * reciprocal(self.factor)) @ axes
+            found = inner.solve(l2, start, maxiter=maxiter, tol=tol)
+            return RowSpaceSolution.of(found, axes, 0, l2, self.factor > 0)
+        ridge, zero = self.ridge(l2), np.zeros(len(self.factor))
         at_zero = self.null.penalised(zero, ridge)
         free = self.factor > 0
         if not l2 and at_zero.is_finite():

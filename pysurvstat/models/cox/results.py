@@ -46,7 +46,12 @@ class CoxResults(RegressionResults):
         self, model: Any, design: Design, estimates: Estimates, problem: CoxProblem
     ) -> None:
         super().__init__(model, design, estimates)
-        self.problem, self.llnull = problem, problem.null.value
+        self.problem = problem
+
+    @cached_property
+    def llnull(self) -> float:
+        known = vars(self.problem).get("null")
+        return self.problem.null_loglik() if known is None else known.value
 
     @property
     def hazard_ratios(self) -> pd.Series:

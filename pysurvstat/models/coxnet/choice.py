@@ -1,12 +1,12 @@
 """Setting up a path on given rows, and choosing its penalty by cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pysurvstat.core.folds import make_folds
 from pysurvstat.core.linear import weighted_moments
-from pysurvstat.core.types import Floats, Ints
+from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.coxnet.path import Path
@@ -37,14 +37,6 @@ class Setup:
             )
         return Path(problem, self.factors, spread, self.l1_ratio, self.maxiter, self.tol)
 
-    def on_rows(self, design: Design, rows: Ints) -> CoxProblem:
-        strata = design.strata_of(rows)
-        weights, offset = (None if v is None else v[rows] for v in (design.weights, design.offset))
-        X = design.X.T.take(rows, axis=1).T
-        return CoxProblem(
-            design.y[rows], X, ties=self.ties, strata=strata, weights=weights, offset=offset
-        )
-
 
 def cross_validated_loglik(
     setup: Setup, design: Design, whole: CoxProblem, penalties: Floats, seed: int
@@ -54,11 +46,13 @@ def cross_validated_loglik(
     That is the likelihood of all rows less that of the training rows (Verweij and van
     Houwelingen 1993), summed over folds, as in ``cv.glmnet``.
     """
-    units = len(design.y) if design.cluster is None else int(design.cluster.max()) + 1
-    fold = make_folds(design.y, min(FOLDS, units), np.random.default_rng(seed), design.cluster)
+    units = len(design.y) if design.units is None else int(design.units.max()) + 1
+    fold = make_folds(design.y, min(FOLDS, units), np.random.default_rng(seed), design.units)
     parts = [np.flatnonzero(fold != k) for k in range(fold.max() + 1)]
     paths = [
-        setup.path(setup.on_rows(design, rows)) for rows in parts if design.y.event[rows].any()
+        setup.path(CoxProblem.of(replace(design.take(rows), shared=False), setup.ties))
+        for rows in parts
+        if design.y.event[rows].any()
     ]
     unscale, scores = np.divide(1, whole.factor, out=0 * whole.factor, where=whole.factor > 0), []
     for penalty in penalties:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pysurvstat.core import checks, limits
 from pysurvstat.core.errors import OptionError, suggest
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design, Needs
-from pysurvstat.models.base import Model
+from pysurvstat.models.base import Model, alike
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.coxnet.choice import Setup
 from pysurvstat.models.coxnet.results import CoxNetResults
@@ -110,6 +110,21 @@ class CoxNet(Model[CoxNetOptions, CoxNetResults]):
             limits.enforce(len(design.names), limits.SQUARE_COLUMNS, "ridge coefficients", remedy)
         options, stopping = self.options, controls.stopping(500, 1e-7)
         return Setup(self._factors(design), options.l1_ratio, options.ties, **stopping)
+
+    @classmethod
+    def fit_many(
+        cls, models: Sequence[Self], design: Design, controls: Controls
+    ) -> list[CoxNetResults]:
+        """Models that differ only in one `penalty` each are points of one path."""
+        first, own = models[0], [model.options.penalty for model in models]
+        if len(models) < 2 or not alike(models, but="penalty") or not all(map(np.isscalar, own)):
+            return super().fit_many(models, design, controls)
+        whole = first.update(penalty=own).fit_design(design, controls)
+        points = {point.penalty: point for point in whole.points}
+        return [
+            CoxNetResults(m, design, whole.setup, whole.solver, [points[k]])
+            for m, k in zip(models, own)
+        ]
 
     def fit_design(self, design: Design, controls: Controls) -> CoxNetResults:
         options, setup = self.options, self.setup(design, controls)

@@ -45,8 +45,7 @@ class CoxNetResults(PredictiveResults):
         self.setup, self.solver, self.problem, self.points = setup, solver, solver.problem, points
         self.penalties = np.array([point.penalty for point in points])
         self.converged = all(point.converged for point in points)
-        for problem in self.problems():
-            warn(problem, ConvergenceWarning)
+        self.warn_of_problems()
 
     def problems(self) -> list[str]:
         return _failures(self.points)
@@ -66,6 +65,9 @@ class CoxNetResults(PredictiveResults):
     @property
     def penalty(self) -> float:
         return float(self.penalties[0] if len(self.points) == 1 else self.cv_loglik.idxmax())
+
+    def choices(self) -> dict[str, Any]:
+        return super().choices() | {"penalty": self.penalty, "coefficients": self.selected()}
 
     def _point(self, penalty: float | None) -> Point:
         penalty = self.penalty if penalty is None else penalty

@@ -11,7 +11,7 @@ from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.errors import OptionError
 from pysurvstat.core.linear import reciprocal, weighted_moments
 from pysurvstat.formula.design import Design, Needs
-from pysurvstat.models.base import Model
+from pysurvstat.models.base import Model, alike
 from pysurvstat.models.mtlr.intervals import default_points, frequencies, possible_intervals
 from pysurvstat.models.mtlr.problem import MTLRProblem
 from pysurvstat.models.mtlr.results import MTLRResults, Parameters
@@ -82,7 +82,7 @@ class MTLR(Model[MTLROptions, MTLRResults]):
     ) -> list[MTLRResults]:
         """Models with one grid go from the strongest penalty down, each starting from the last."""
         given = models[0].options.time_points
-        if any(model.options.time_points is not given for model in models):
+        if not alike(models, but="C1"):
             return super().fit_many(models, design, controls)
         if controls.start_params is not None:
             raise OptionError(
@@ -90,8 +90,6 @@ class MTLR(Model[MTLROptions, MTLRResults]):
             )
         counts = frequencies(design.weights, len(design.y))
         points = read_times(given) if np.ndim(given) else default_points(design.y, counts, given)
-        remedy = "Use fewer columns."
-        limits.enforce(min(design.X.shape), limits.SQUARE_COLUMNS, "columns to decompose", remedy)
         center, deviation = weighted_moments(design.X, design.weights)
         deviation *= np.sqrt(counts.sum() / max(counts.sum() - 1, 1))
         Z = (design.X - center) * reciprocal(deviation)

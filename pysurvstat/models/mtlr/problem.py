@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pysurvstat.core.jit import kernel, reduction_kernel
+from pysurvstat.core.rowspace import principal_axes
 from pysurvstat.core.types import Floats, Ints
 
 # This share of a row is added to every interval. It keeps the bias of an interval without
@@ -47,12 +48,7 @@ class MTLRProblem:
     def __init__(self, Z: Floats, first: Ints, last: Ints, counts: Floats, m: int) -> None:
         self.first, self.last, self.m = first, last, m
         self.share = counts / counts.sum()
-        scaled = Z * np.sqrt(self.share)[:, None]
-        wide = Z.shape[1] > len(Z)
-        variance, vectors = np.linalg.eigh(scaled @ scaled.T if wide else scaled.T @ scaled)
-        keep = variance > 1e-12 * variance.max(initial=0)
-        variance, vectors = variance[keep], vectors[:, keep]
-        self.axes = scaled.T @ (vectors / np.sqrt(variance)) if wide else vectors
+        variance, self.axes = principal_axes(Z * np.sqrt(self.share)[:, None])
         self.rows = np.column_stack([np.ones(len(Z)), Z @ self.axes])
         self.variance = np.append(1.0, variance)[:, None]
         self.penalised = np.append(0.0, np.ones(len(variance)))[:, None]

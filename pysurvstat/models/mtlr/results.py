@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core.curves.grid import GridEvaluator
-from pysurvstat.core.errors import ConvergenceWarning, warn
 from pysurvstat.core.formatting import format_number, format_time
 from pysurvstat.core.linear import reciprocal, row_products
 from pysurvstat.core.report import Report, Section
@@ -62,8 +61,7 @@ class MTLRResults(PredictiveResults):
         super().__init__(model, design)
         self.fitted, self.time_points, self.objective = fitted, fitted.points.copy(), fit.objective
         self.iterations, self.converged = fit.iterations, fit.converged
-        for problem in self.problems():
-            warn(problem, ConvergenceWarning)
+        self.warn_of_problems()
 
     def problems(self) -> list[str]:
         message = f"The fit did not converge in {self.iterations} iterations. Try a larger C1."

@@ -8,21 +8,17 @@ from scipy import linalg, sparse
 from pysurvstat.core.errors import DataError
 from pysurvstat.core.linear import reciprocal
 from pysurvstat.core.newton import independent_columns
+from pysurvstat.core.rowspace import principal_axes
 from pysurvstat.core.types import Bools, Floats, Ints
 
 
-def principal_axes(centred: Floats, count: int) -> tuple[Floats, float]:
+def components(centred: Floats, count: int) -> tuple[Floats, float]:
     """The leading unit axes as columns, and the share of the variance along them."""
-    wide = centred.shape[1] > centred.shape[0]
-    gram = centred @ centred.T if wide else centred.T @ centred
-    values, vectors = np.linalg.eigh(gram)
-    rank = int(np.count_nonzero(values > 1e-13 * values[-1]))
-    if count > rank:
-        raise DataError(f"pca={count} is too many: these columns have {rank} components.")
-    values, vectors = values[::-1][:count], vectors[:, ::-1][:, :count]
-    axes = centred.T @ (vectors / np.sqrt(values)) if wide else vectors
+    values, axes = principal_axes(centred, count)
+    if count > len(values):
+        raise DataError(f"pca={count} is too many: these columns have {len(values)} components.")
     largest = axes[np.abs(axes).argmax(axis=0), np.arange(count)]
-    return axes * np.sign(largest), float(values.sum() / np.trace(gram))
+    return axes * np.sign(largest), float(values[:count].sum() / values.sum())
 
 
 def group_means(X: Floats, codes: Ints) -> Floats:

@@ -17,7 +17,7 @@ from pysurvstat.formula.design import Design, Needs, build_design
 from pysurvstat.formula.source import Source
 from pysurvstat.models.base import Model, Spec
 from pysurvstat.models.options import Controls, Options
-from pysurvstat.models.reduction.directions import Whitened, principal_axes
+from pysurvstat.models.reduction.directions import Whitened, components
 from pysurvstat.models.reduction.results import Reduction, SIRResults
 from pysurvstat.models.reduction.slicing import double_slices
 
@@ -55,14 +55,30 @@ class PartialSIROptions(SIROptions):
 class SIRSpec(Spec):
     """A recipe that is also a step: it replaces `columns` with their leading score."""
 
+    def grouping(self) -> list[str]:
+        strata = getattr(self.options, "strata", None)
+        return [strata] if isinstance(strata, str) else strata if isinstance(strata, list) else []
+
+    def reads(self, training: Training, *, strict: bool = False) -> list[str]:
+        """With no `columns`, all that the formula does not name or use for something else."""
+        options: Any = self.options
+        if options.columns is not None:
+            names = training.resolve(options.columns, strict=strict)
+        else:
+            taken = training.reserved | training.named
+            names = [name for name in training.table.names if name not in taken]
+        groups = self.grouping()
+        return [name for name in names if name not in groups]
+
     def learn(self, training: Training) -> SIRResults:
         options: Any = self.options
         inputs = options.row_inputs()
         if any(not isinstance(v, str | list | None) for v in inputs.values()):
             raise OptionError("In a step, give strata, slices and subset as column names.")
-        source = Source.from_arrays(training.y, training.table, inputs)
-        named = [c for c in training.resolve(options.columns) if c not in source.reserved]
-        options = replace(options, columns=named, n_directions=options.n_directions or 1)
+        source = Source.for_step(
+            training, self.reads(training, strict=True), weighted=False, **inputs
+        )
+        options = replace(options, columns=None, n_directions=options.n_directions or 1)
         return self.family.from_source(source, options).fit()
 
 
@@ -143,7 +159,7 @@ class SIR(Model[SIROptions, SIRResults]):
                 f"perfectly. Set pca= to far fewer, such as {max(n // 10, 1)}."
             )
         remedy = "Use fewer columns."
-        limits.enforce(min(n, p), limits.SQUARE_COLUMNS, "columns to decompose", remedy)
+        limits.enforce(size, limits.SQUARE_COLUMNS, "columns to decompose", remedy)
         slices = self._slices(design, group)
         if (contrasts := int(slices.max()) + 1 - n_groups) < 1:
             raise DataError("Each group has only one slice. Ask for more with slices=2.")
@@ -152,7 +168,7 @@ class SIR(Model[SIROptions, SIRResults]):
         factor = reciprocal(deviation) if options.scale else (deviation > 0) * 1.0
         X = design.X - center
         X *= factor
-        axes, explained = principal_axes(X, options.pca) if options.pca else (None, 1.0)
+        axes, explained = components(X, options.pca) if options.pca else (None, 1.0)
         whitened = Whitened.of(X if axes is None else X @ axes, group)
         eigenvalues, vectors = whitened.solve(slices)
         vectors = vectors[:, :contrasts]
@@ -164,7 +180,7 @@ class SIR(Model[SIROptions, SIRResults]):
         loadings = (directions if axes is None else axes @ directions) * factor[:, None]
         eigenvalues = np.pad(eigenvalues[:contrasts], (0, len(vectors)))[: len(vectors)]
         found = Reduction(eigenvalues, directions, loadings, center, explained, whitened.free)
-        return SIRResults(self, design, found, slices, contrasts)
+        return SIRResults(self, design, found, slices, contrasts, whitened.rows)
 
 
 class PartialSIR(SIR):

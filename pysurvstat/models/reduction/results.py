@@ -1,20 +1,29 @@
 """The results of sliced inverse regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pysurvstat.core import checks
+from pysurvstat.core.curves import Evaluator
 from pysurvstat.core.errors import OptionError, listing
+from pysurvstat.core.folds import make_folds
 from pysurvstat.core.formatting import format_count, format_number, format_pvalue
 from pysurvstat.core.inference import chi2_pvalue
 from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.report import Report, Section
+from pysurvstat.core.steps import FittedStep
 from pysurvstat.core.table import Table
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.formula.design import Design
-from pysurvstat.models.results import Results
+from pysurvstat.formula.recipe import NewRows
+from pysurvstat.models.cox import CoxKP
+from pysurvstat.models.options import Controls
+from pysurvstat.models.reduction.permutation import PermutationTest, permutation_test
+from pysurvstat.models.results import PredictiveResults
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class Reduction:
     free: Bools
 
 
-class SIRResults(Results):
+class SIRResults(PredictiveResults, FittedStep):
     """Fitted directions, leading one first. A higher score means a higher risk.
 
     Attributes
@@ -47,13 +56,23 @@ class SIRResults(Results):
     """
 
     def __init__(
-        self, model: Any, design: Design, reduction: Reduction, slices: Ints, contrasts: int
+        self,
+        model: Any,
+        design: Design,
+        reduction: Reduction,
+        slices: Ints,
+        contrasts: int,
+        whitened: Floats,
     ) -> None:
         super().__init__(model, design)
         self.reduction, self._slices, self._contrasts = reduction, slices, contrasts
         name = model.options.name or model.score_name
         self._names = [name] + [f"{name}{k + 1}" for k in range(1, reduction.loadings.shape[1])]
-        self.supervised = self._names[: model.options.n_directions]
+        self._whitened = whitened
+
+    @property
+    def supervised(self) -> list[str]:
+        return self._names[: self.model.options.n_directions]
 
     @property
     def _inputs(self) -> list[str]:
@@ -90,12 +109,59 @@ class SIRResults(Results):
 
         Columns are centred at their training means. A row with a missing value gives NaN.
         """
-        rows, reduction = self.design.rows(X, use_strata=False), self.reduction
-        centred = rows.X - reduction.center
-        scores = [
-            linear_predictor(centred, w) for w in reduction.loadings.T[: len(self.supervised)]
-        ]
-        return pd.DataFrame(rows.spread(np.column_stack(scores)), rows.index, self.supervised)
+        rows, names = self.design.rows(X, use_strata=False), self.supervised
+        return pd.DataFrame(rows.spread(self._scores(rows.X, len(names))), rows.index, names)
+
+    def _scores(self, X: Floats, count: int) -> Floats:
+        centred = X - self.reduction.center
+        return np.array([linear_predictor(centred, w) for w in self.reduction.loadings.T[:count]]).T
+
+    def permutation_test(self, n: int = 999, seed: int = 0) -> PermutationTest:
+        """Test that the columns are unrelated to the outcome, given the groups.
+
+        The rows of X are permuted within groups `n` times, and each time the leading direction
+        is fitted again. The statistic is its eigenvalue. Unlike the Cox p-value of the score,
+        this test has the size that it claims.
+        """
+        checks.count("n", n)
+        checks.count("seed", seed, 0)
+        group = self.design.rows().strata
+        return permutation_test(self._whitened, group, self._slices, n, seed)
+
+    @cached_property
+    def _default_test(self) -> PermutationTest:
+        """Fewer permutations keep a summary quick on a large table."""
+        return self.permutation_test(999 if self._whitened.size <= 200_000 else 99)
+
+    def remarks(self) -> list[str]:
+        return [f"Permutation test of {self._names[0]}: {self._default_test}."]
+
+    def cross_fitted(self, folds: int = 5, seed: int = 0) -> pd.Series:
+        """Each training row's leading score from a direction fitted without its fold.
+
+        Each fold's scores are in standard deviations of its training rows' scores. Use them for
+        effect sizes and plots. Their Cox p-value is still too small; see `permutation_test`.
+        """
+        checks.count("folds", folds, 2)
+        design, out = self.design, np.empty(self.nobs)
+        fold = make_folds(design.y, folds, np.random.default_rng(seed), design.units)
+        for k in range(folds):
+            fitted = self.model.fit_design(design.take(np.flatnonzero(fold != k)), Controls())
+            scores = fitted._scores(design.X, 1)[:, 0]
+            out[fold == k] = scores[fold == k] / scores[fold != k].std(ddof=1)
+        return pd.Series(out, design.index, name=self._names[0])
+
+    @cached_property
+    def _cox(self) -> Any:
+        design = self.design
+        scores = self._scores(design.X, self.model.options.n_directions or 1)
+        return CoxKP(design.y, scores, strata=design.strata_codes).fit()
+
+    def evaluator(self, rows: NewRows) -> Evaluator:
+        """The curves of a Cox-KP model of the leading score, with a baseline for each group."""
+        return self._cox.evaluator(
+            replace(rows, X=self._scores(rows.X, len(self._cox.design.names)))
+        )
 
     def apply(self, table: Table) -> Table:
         """As a step: the table with the scores in place of the columns that they reduce."""
@@ -124,4 +190,7 @@ class SIRResults(Results):
         if aliased := [name for name, free in zip(self._inputs, reduction.free) if not free]:
             notes.append(f"Left out, being constant or aliased: {listing(aliased, 20)}.")
         title = "Sliced" if self.design.strata is None else "Partial sliced"
-        return Report(f"{title} inverse regression", facts, [Section(tests, columns)], notes=notes)
+        closing = {"Permutation test": str(self._default_test)}
+        return Report(
+            f"{title} inverse regression", facts, [Section(tests, columns)], closing, notes
+        )

@@ -1,0 +1,20 @@
+"""Steps, cross-validation, tuning and the super learner."""
+
+from pysurvstat.selection.cross_validation import CrossValidation, cross_validate
+from pysurvstat.selection.preparing import Impute, Standardize
+from pysurvstat.selection.results import SelectionResults
+from pysurvstat.selection.selecting import SelectCoxNet, SelectUnivariate
+from pysurvstat.selection.super_learner import SuperLearner
+from pysurvstat.selection.tuning import tune
+
+__all__ = [
+    "CrossValidation",
+    "Impute",
+    "SelectCoxNet",
+    "SelectUnivariate",
+    "SelectionResults",
+    "Standardize",
+    "SuperLearner",
+    "cross_validate",
+    "tune",
+]
