@@ -31,7 +31,10 @@ def shrinkage(n: int = 20_000, seed: int = 0) -> tuple[float, dict[float, list[f
     for beta in (1.0, 0.5, 0.25):
         model = ps.CoxKP.from_formula(f"Surv(time, event) ~ offset({beta} * x)", data)
         curves, y = model.update(np.arange(n)).fit().predict_survival({"x": x[n:]}), model.y
-        scores = [ps.metrics.mae_margin(y[n:], curves, y[:n]), ps.metrics.integrated_brier(y[n:], curves)]
+        scores = [
+            ps.metrics.mae_margin(y[n:], curves, y[:n]),
+            ps.metrics.integrated_brier(y[n:], curves),
+        ]
         found[beta] = [score.estimate for score in scores]
     return float(np.mean(death > censoring)), found
 

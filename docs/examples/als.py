@@ -58,10 +58,11 @@ def simulate_cohort(n=172, seed=2023):
 
     risk = 0.35 * age - 0.2 * score + 0.35 * slope - 0.2 * duration + 0.4 * bulbar + 0.4 * severity
     death = rng.weibull(1.6, n) * np.exp(-risk / 1.6)
-    death *= 29 / np.median(death)
     censoring = rng.uniform(0.05, 1, n)
     censoring *= np.quantile(death / censoring, 0.55)
     outcome = pd.DataFrame({"time": np.minimum(death, censoring), "event": death <= censoring})
+    curve = ps.KaplanMeier.from_formula("Surv(time, event) ~ 1", outcome).fit()
+    outcome["time"] *= 29 / curve.median()["estimate"].item()
     blocks = {"Image": list(image), "Clinical": list(clinical)}
     return pd.concat([outcome, clinical, image], axis=1), blocks
 

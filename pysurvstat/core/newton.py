@@ -111,8 +111,12 @@ def maximize(
     maxiter: int,
     tol: float,
     at_start: Derivatives | None = None,
+    hopeless: Callable[[Floats], bool] = lambda params: False,
 ) -> Solution:
-    """Climb until no parameter moves by more than `tol`, halving any step that fails."""
+    """Climb until no parameter moves by more than `tol`, halving any step that fails.
+
+    The search gives up where `hopeless` says that the likelihood has no maximum.
+    """
     params = start
     at = objective(start) if at_start is None else at_start
     block = (slice(None), slice(None)) if free.all() else np.ix_(free, free)
@@ -129,7 +133,7 @@ def maximize(
         # Near a finite maximum steps collapse. Steps that keep their length while the
         # likelihood has stopped rising lead to infinity, or are rounding error if tiny.
         converged = bool(at.gradient @ step < noise and size > previous / 2)
-        if converged or iteration == maxiter:
+        if converged or iteration == maxiter or hopeless(params):
             break
         for halving in range(_HALVINGS):
             trial_params = params + step / 2**halving

@@ -110,8 +110,10 @@ class Table:
                 found = source.numbers(names)
                 return found if self._rows is None else found.T.take(self._rows, axis=1).T
             if isinstance(source, pd.DataFrame) and not held >= set(names):
-                block = source.iloc[:, [self._position[name] for name in names]]
-                self._keep_matrix(names, np.ascontiguousarray(block.to_numpy(np.float64).T))
+                # The matrix only grows, so a reader on another thread is never misled.
+                wanted = list(dict.fromkeys([*held, *names]))
+                block = source.iloc[:, [self._position[name] for name in wanted]]
+                self._keep_matrix(wanted, np.ascontiguousarray(block.to_numpy(np.float64).T))
             if self._matrix_row.keys() >= set(names):
                 return self._matrix[[self._matrix_row[name] for name in names]].T
         out = np.empty((len(names), len(self)))

@@ -74,7 +74,13 @@ class Variable:
         limits.enforce(len(value.levels), limits.SQUARE_COLUMNS, "levels", remedy)
         counts = tuple(value.counts().tolist())
         return cls(
-            name, tuple(value.labels), counts, value.contrasts or Contrast(), value.ordered, raw, lenient
+            name,
+            tuple(value.labels),
+            counts,
+            value.contrasts or Contrast(),
+            value.ordered,
+            raw,
+            lenient,
         )
 
     def width(self, reduced: bool) -> int:

@@ -103,7 +103,8 @@ def solve_path(
     start, found = read_start(controls.start_params, names), {}
     for l2 in sorted(set(penalties), reverse=True):
         found[l2] = problem.solve(l2, start, **controls.stopping(maxiter))
-        start = problem.to_user(found[l2].params) + problem.shift
+        if found[l2].converged:
+            start = problem.to_user(found[l2].params) + problem.shift
     return [found[l2] for l2 in penalties]
 
 

@@ -24,7 +24,7 @@ def _means(X: Floats, weights: Floats | None) -> Floats:
 
 @dataclass(frozen=True)
 class _Numeric(FittedStep):
-    """A change of numeric columns. Those that new rows lack are no longer needed, so are skipped."""
+    """A change of numeric columns. Those that new rows lack are not needed, so are skipped."""
 
     names: list[str]
 

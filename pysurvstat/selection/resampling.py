@@ -245,9 +245,9 @@ def _fit_batch(
         yield lambda model=model, results=results: finish(model, results)  # type: ignore[misc]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Task:
-    """One fold's work, as it is sent to a worker."""
+    """One fold's work, as it is sent to a worker. joblib's Dask back end hashes it."""
 
     batches: list[Batch]
     keep: Callable[[HeldOut], Any]

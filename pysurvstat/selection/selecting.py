@@ -1,4 +1,4 @@
-"""Steps that keep some columns and drop the others, along with the formula's terms that use them."""
+"""Steps that keep some columns, and drop the others along with the terms that use them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -67,7 +67,7 @@ def _column_of(design: Design) -> list[str]:
 class SelectCoxNet:
     """A step that keeps the columns to which `CoxNet` gives a coefficient.
 
-    A factor stays if any of its levels does. If none would stay, the first to enter the path does.
+    A factor stays if any of its levels does. If none would stay, the first to enter the path do.
     Rows with a missing value among the candidates are dropped, so put `Impute` first to keep them.
 
     Parameters

@@ -105,7 +105,8 @@ class Selector(Model[S, SelectionResults]):
         )
         if len(failed := board[board["error"] != ""]):
             warn(
-                f"{len(failed)} of {len(board)} candidates failed; the leaderboard says why. The first: {failed['error'].iloc[0]}"
+                f"{len(failed)} of {len(board)} candidates failed; the leaderboard says why. "
+                f"The first: {failed['error'].iloc[0]}"
             )
         chosen, weights = self.members(board[board["error"] == ""]), np.ones(1)
         if len(chosen) > 1:

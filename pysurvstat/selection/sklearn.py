@@ -19,7 +19,7 @@ __all__ = ["SurvivalEstimator", "scorer", "structured"]
 
 
 def structured(y: Surv) -> np.ndarray:
-    """Right-censored outcomes as scikit-survival's structured array, which scikit-learn can split."""
+    """Outcomes as scikit-survival's structured array, which scikit-learn can split."""
     y.require(("right",), "scikit-learn")
     out = np.empty(len(y), dtype=[("event", bool), ("time", float)])
     out["event"], out["time"] = y.event, np.where(y.missing, np.nan, y.time)

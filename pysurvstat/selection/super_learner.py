@@ -120,8 +120,8 @@ class SuperLearner(Selector[SuperLearnerOptions]):
     --------
     >>> import pysurvstat as ps
     >>> veteran, learners = ps.datasets.load("veteran"), {"cox": ps.CoxKP.spec()}
-    >>> res = ps.SuperLearner.from_formula("Surv(time, status) ~ .", veteran, learners=learners).fit()
-    >>> res.best_options["learner"]
+    >>> model = ps.SuperLearner.from_formula("Surv(time, status) ~ .", veteran, learners=learners)
+    >>> model.fit().best_options["learner"]
     'cox'
     """
 
@@ -160,7 +160,5 @@ class SuperLearner(Selector[SuperLearnerOptions]):
     def remarks(self) -> list[str]:
         specs, zeros = self.options.all_learners().values(), int((self.y.time == 0).sum())
         if zeros and any(getattr(spec.options, "zero_times", "") == "half_min" for spec in specs):
-            return [
-                f"The AFT counts {zeros:,} times of zero as half the smallest positive training time."
-            ]
+            return [f"The AFT counts {zeros:,} times of zero as half the smallest positive time."]
         return []

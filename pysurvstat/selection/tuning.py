@@ -32,7 +32,9 @@ class Tuned(Selector[TunedOptions]):
         """As `Model.update`. Options that are not `tune`'s own go to the model being tuned."""
         own = {name: options.pop(name) for name in list(options) if name in _OWN}
         model = self._learner().update(rows, **options)
-        changed: dict[str, Any] = self.options.as_dict() | own | {"learner": Spec(type(model), model.options)}
+        changed: dict[str, Any] = (
+            self.options.as_dict() | own | {"learner": Spec(type(model), model.options)}
+        )
         tuned = self.from_source(model.source, TunedOptions(**changed))
         return (
             tuned.grouped(changed["groups"])

@@ -136,3 +136,9 @@ def test_units_do_not_matter(simulated, dist):
 def test_a_group_without_events_is_named(simulated):
     with pytest.warns(ps.ConvergenceWarning, match=r"infinite for 'I\(1 - event\)'"):
         fit("x + I(1 - event)", simulated)
+
+
+def test_an_exact_fit_is_explained(simulated):
+    X = np.random.default_rng(0).normal(size=(60, 70))
+    with pytest.warns(ps.ConvergenceWarning, match="scale goes to zero"):
+        ps.AFT(ps.Surv(simulated.time, simulated.event), X, l2=1).fit()

@@ -20,6 +20,8 @@ MODELS = {
     **{dist: (ps.AFT, RIGHT, {"dist": dist}) for dist in ("gaussian", "logistic")},
     "MTLR": (ps.MTLR, RIGHT, {"C1": 0.01}),
     "forest": (ps.RandomSurvivalForest, RIGHT, {"n_trees": 30}),
+    "PartialSIR": (ps.PartialSIR, "karno + age + strata(celltype)", {}),
+    "stack": (ps.SuperLearner, RIGHT, {"method": "stack", "feature_sets": {"all": []}}),
     "one tree": (ps.RandomSurvivalForest, RIGHT, {"n_trees": 1, "node_size": 4}),
 }
 DATA = ps.datasets.load("veteran").query("time < 400 or status == 0")
@@ -101,7 +103,9 @@ def test_no_rows_one_row_and_a_missing_row(res):
         answers(res.predict_survival(NEW.iloc[4])), answers(res.predict_survival(NEW))[4:5]
     )
     gappy = res.predict_survival(NEW.assign(celltype=NEW.celltype.where(NEW.index != NEW.index[3])))
-    assert gappy.missing.sum() == (not isinstance(res.model, ps.RandomSurvivalForest))
+    assert gappy.missing.sum() == (
+        not isinstance(res.model, ps.RandomSurvivalForest | ps.SuperLearner)
+    )
 
 
 def test_results_summarise_and_pickle(res):

@@ -35,3 +35,16 @@ def test_hypotheses_work_beside_an_aliased_term(res):
 def test_statsmodels_pickling_of_the_rows_is_switched_off(res, tmp_path):
     with pytest.raises(ps.NotAvailableError):
         res.save(tmp_path / "model")
+
+
+@pytest.mark.parametrize("family", [ps.CoxPH, ps.AFT])
+def test_a_wide_ridge_fit_equals_one_that_is_made_tall(simulated, family):
+    X = np.random.default_rng(0).normal(size=(60, 70)) * np.arange(1, 71)
+    X[:, 5], y = 3.0, ps.Surv(simulated.time, simulated.event)
+    options = {"ties": "breslow"} if family is ps.CoxPH else {}
+    wide = family(y, X, l2=800, weights=np.full(60, 2), **options).fit_path("l2", [5000, 800])[1]
+    # Each row twice is the same likelihood, and the deviations' divisor changes the penalty.
+    twice = np.tile(np.arange(60), 2)
+    tall = family(y[twice], X[twice], l2=800 * 119 / 118, **options).fit()
+    assert_allclose(wide.summary_frame(), tall.summary_frame(), rtol=1e-6, atol=1e-10)
+    assert_allclose([wide.llf, wide.llnull, wide.df_model], [tall.llf, tall.llnull, tall.df_model])

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import linalg
 
 import pysurvstat as ps
+from pysurvstat.core.folds import make_folds
 
 
 @pytest.fixture
@@ -119,3 +122,31 @@ def test_what_cannot_be_fitted_is_explained(study):
         ps.SIR.from_formula("Surv(time, event) ~ age + strata(er)", data).fit()
     with pytest.raises(ps.DataError, match="only one slice"):
         ps.SIR(ps.Surv(data.time), X, slices=1).fit()
+
+
+def test_the_permutation_test_equals_refitting_by_hand():
+    # With two groups of four rows, all 36 ways to fill the slices can be listed.
+    rng = np.random.default_rng(2)
+    X, group, y = (
+        rng.normal(size=(8, 2)),
+        np.repeat([0, 1], 4),
+        ps.Surv(range(1, 9), [0, 0, 1, 1] * 2),
+    )
+    res = ps.PartialSIR(y, X, strata=group, slices=1).fit()
+    splits = [[*pair, *(set(range(4)) - set(pair))] for pair in combinations(range(4), 2)]
+    orders = [[*a, *np.add(b, 4)] for a in splits for b in splits]
+    leading = [ps.PartialSIR(y, X[o], strata=group, slices=1).fit().eigenvalues[1] for o in orders]
+    exact = np.mean(np.array(leading) >= res.eigenvalues[1] - 1e-12)
+    found = res.permutation_test(20_000)
+    assert found.statistic == pytest.approx(res.eigenvalues[1])
+    assert abs(found.pvalue - exact) < 4 * np.sqrt(exact * (1 - exact) / 20_000)
+    assert "Permutation test: p" in " ".join(str(res.summary()).split())
+
+
+def test_cross_fitted_scores_never_see_their_own_outcome(study):
+    data, y, X = study
+    res = ps.PartialSIR(y, X, strata=data.er, pca=5).fit()
+    test = make_folds(y, 5, np.random.default_rng(0)) == 2
+    alone = res.model.update(~test).fit()
+    expected = alone.transform(X[test])["PSIR"] / alone.transform()["PSIR"].std()
+    assert_allclose(res.cross_fitted()[test], expected)

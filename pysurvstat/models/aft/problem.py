@@ -11,7 +11,7 @@ from pysurvstat.core.newton import Derivatives, Solution, independent_columns, m
 from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.models.aft.distributions import Distribution
-from pysurvstat.models.aft.likelihood import EXACT, LEFT, censoring_kinds, row_terms
+from pysurvstat.models.aft.likelihood import EXACT, LEFT, RIGHT, censoring_kinds, row_terms
 
 _BLOCK = 4096
 
@@ -168,6 +168,12 @@ class AFTProblem:
         start = np.append(beta, np.full(self.n_scales, np.log(scale)))
         return start, np.append(free, np.ones(self.n_scales, dtype=bool))
 
+    def collapsed(self, params: Floats) -> bool:
+        """Whether a scale is going to zero, where the likelihood grows without bound."""
+        # With a column for every event, an exact fit exists and is soon beyond doubt.
+        smallest = -4 if len(self.Z) >= self.bounds[RIGHT] > 0 else -20
+        return bool((params[len(params) - self.n_scales :] < smallest).any())
+
     @cached_property
     def _row_space(self) -> tuple[Floats, "AFTProblem"]:
         axes, inner = principal_axes(self.Z[1:].T)[1], copy.copy(self)
@@ -195,4 +201,4 @@ class AFTProblem:
                 return self.derivatives(params).penalised(params, ridge)
 
         guess = guess if start is None else self._from_user(start) * free
-        return maximize(objective, guess, free, maxiter=maxiter, tol=tol)
+        return maximize(objective, guess, free, maxiter=maxiter, tol=tol, hopeless=self.collapsed)

@@ -135,6 +135,14 @@ class AFTResults(RegressionResults):
         values = np.column_stack([*columns, back(center - margin), back(center + margin)])
         return pd.DataFrame(rows.spread(values), rows.index, ["estimate", "se", "lower", "upper"])
 
+    def problems(self) -> list[str]:
+        if self.converged or not self.problem.collapsed(self.estimates.solution.params):
+            return super().problems()
+        return [
+            "The fit did not converge: the columns fit the event times exactly, so the scale goes "
+            "to zero. Use fewer columns or a larger l2."
+        ]
+
     def notes(self) -> list[str]:
         notes = super().notes()
         if self.substitute is not None:
