@@ -39,21 +39,30 @@ _HOMES = {
         "cross_validate",
         "tune",
     ],
+    "core.curves.incidence": ["IncidenceCurves"],
+    "models.competing": ["AalenJohansen", "CauseSpecificCox", "FineGray"],
+    "models.nonparametric.comparing": ["gray_test", "logrank", "pairwise_logrank"],
+    "preparation": ["build_intervals", "check_intervals", "split_follow_up"],
+    "selection.validating": ["optimism", "validate"],
 }
 _HOME = {name: home for home, names in _HOMES.items() for name in names}
 
 if TYPE_CHECKING:
     from pysurvstat import datasets, metrics, plots, tables
     from pysurvstat.core.curves import SurvivalCurves
+    from pysurvstat.core.curves.incidence import IncidenceCurves
     from pysurvstat.core.surv import Surv
     from pysurvstat.models.aft import AFT
+    from pysurvstat.models.competing import AalenJohansen, CauseSpecificCox, FineGray
     from pysurvstat.models.cox import CoxKP, CoxPH
     from pysurvstat.models.cox.screening import univariate_cox
     from pysurvstat.models.coxnet import CoxNet
     from pysurvstat.models.forest import RandomSurvivalForest
     from pysurvstat.models.mtlr import MTLR
     from pysurvstat.models.nonparametric import KaplanMeier
+    from pysurvstat.models.nonparametric.comparing import gray_test, logrank, pairwise_logrank
     from pysurvstat.models.reduction import SIR, PartialSIR
+    from pysurvstat.preparation import build_intervals, check_intervals, split_follow_up
     from pysurvstat.selection import (
         Impute,
         SelectCoxNet,
@@ -63,18 +72,23 @@ if TYPE_CHECKING:
         cross_validate,
         tune,
     )
+    from pysurvstat.selection.validating import optimism, validate
 
 __all__ = [
     "AFT",
     "MTLR",
     "SIR",
+    "AalenJohansen",
+    "CauseSpecificCox",
     "ConvergenceWarning",
     "CoxKP",
     "CoxNet",
     "CoxPH",
     "DataError",
+    "FineGray",
     "FormulaError",
     "Impute",
+    "IncidenceCurves",
     "KaplanMeier",
     "LimitError",
     "MetricWarning",
@@ -90,13 +104,21 @@ __all__ = [
     "SurvivalCurves",
     "SurvivalError",
     "SurvivalWarning",
+    "build_intervals",
+    "check_intervals",
     "cross_validate",
     "datasets",
+    "gray_test",
+    "logrank",
     "metrics",
+    "optimism",
+    "pairwise_logrank",
     "plots",
+    "split_follow_up",
     "tables",
     "tune",
     "univariate_cox",
+    "validate",
 ]
 
 

@@ -40,7 +40,25 @@ def _lung_visits() -> pd.DataFrame:
     return data
 
 
-_DERIVED = {"lung_visits": _lung_visits, "veteran_mixed": _mixed, "lung_by_age": _lung_by_age}
+def _mgus_causes() -> pd.DataFrame:
+    """mgus2 with progression (1) and death before it (2) as competing causes."""
+    data = ps.datasets.load("mgus2")
+    return data.assign(time=data.ptime, status=np.where(data.pstat == 1, 1, 2 * data.death))
+
+
+def _untied(name: str, time: str) -> pd.DataFrame:
+    data = ps.datasets.load(name)
+    return data.assign(time=data[time] + np.arange(len(data)) / (2 * len(data)))
+
+
+_DERIVED = {
+    "veteran_untied": lambda: _untied("veteran", "time"),
+    "mgus2_untied": lambda: _untied("mgus2", "futime"),
+    "mgus_causes": _mgus_causes,
+    "lung_visits": _lung_visits,
+    "veteran_mixed": _mixed,
+    "lung_by_age": _lung_by_age,
+}
 
 
 def load(name: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from sksurv.ensemble import RandomSurvivalForest
 from sksurv.util import Surv as PeerSurv
 
 import pysurvstat as ps
-from pysurvstat.selection.scoring import METRICS, Scorer
+from pysurvstat.selection.scoring import METRICS, Scorer, standard_metrics
 from validation.pages import markdown_table, write_section
 from validation.studies import FORMULA, studies
 
@@ -43,7 +43,9 @@ def compare(data: pd.DataFrame) -> np.ndarray:
         scores = []
         for test in (fold == k for k in np.unique(fold)):
             curves = peer(coded[~test], coded[test])
-            scores.append([scorer(metric, y[test], curves, y[~test]) for metric in METRICS])
+            scores.append(
+                [scorer(metric, y[test], curves, y[~test]) for metric in standard_metrics(y)]
+            )
         found.append(np.nanmean(scores, axis=0))
     return np.array([*(own.scores.mean() for own in ours), *found])
 
@@ -51,7 +53,7 @@ def compare(data: pd.DataFrame) -> np.ndarray:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     results, parts = {name: compare(data) for name, data in studies()}, []
-    for k, (metric, (title, _)) in enumerate(METRICS.items()):
+    for k, (metric, (title, _)) in enumerate([*METRICS.items()][:3]):
         table = pd.DataFrame({name: found[:, k] for name, found in results.items()}).T
         if metric == "mae_margin":
             table, title = table.div(table[2], axis=0), f"{title}, as a ratio to Cox's"

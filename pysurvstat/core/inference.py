@@ -27,6 +27,20 @@ def chi2_pvalue(statistic: Any, df: Any) -> Any:
     return np.where(np.greater(df, 0), special.chdtrc(df, np.maximum(statistic, 0)), np.nan)
 
 
+def wald_columns(
+    estimate: Floats, se: Floats, alpha: float, low: float = -np.inf, high: float = np.inf
+) -> dict[str, Floats]:
+    """Estimates with normal limits kept between `low` and `high`, and their tests of zero."""
+    margin = critical_value(alpha) * se
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pvalue = normal_pvalue(estimate / se)
+    limits = {
+        "lower": np.maximum(estimate - margin, low),
+        "upper": np.minimum(estimate + margin, high),
+    }
+    return {"estimate": estimate, "se": se, **limits, "pvalue": pvalue}
+
+
 @dataclass(frozen=True)
 class ChiSquareTest:
     """A test with `statistic`, `df` and `pvalue`."""

@@ -6,6 +6,7 @@ D, out of R at risk, Efron's k-th denominator is ``R - (k / d) D``, and each of 
 with the events' mean weight. Breslow's method is the same with one denominator.
 """
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -87,25 +88,38 @@ class PartialLikelihood:
             add_squares(dead, signs[: high - low], information, 0)
         return Derivatives(state.value, Z @ (self.observed - state.expected), information)
 
-    def column_derivatives(self, Z: Floats, beta: Floats) -> tuple[Floats, Floats, Floats]:
-        """The value, gradient and information of a separate model for each column."""
-        (everyone, tied, places), linear = self._sweeps, Z @ self.observed
-        risk = np.exp(beta[:, None] * Z)
-        powers, counts = (
-            np.vstack([risk, risk * Z, risk * Z * Z]),
-            self.denominators[everyone.slots],
+    def reweighted(self, factor: Floats) -> "PartialLikelihood":
+        """With each slot's term of the likelihood times a factor that is not negative."""
+        changed = copy.copy(self)
+        changed._sweeps = self._sweeps
+        changed.observed, changed.event_weight = (
+            self.observed * factor[self.sets.slot],
+            self.event_weight * factor,
         )
-        # One column of sums for each denominator.
+        changed._shares = self._shares * np.repeat(factor, self.denominators)
+        return changed
+
+    def denominator_sums(self, columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Weighted sums of the columns over each denominator, and the weight of each of those."""
+        everyone, tied, places = self._sweeps
+        counts = self.denominators[everyone.slots]
         place = np.repeat(np.arange(len(counts)), counts)
-        sums = everyone.sums(powers, self.weights)[:, place]
+        sums = everyone.sums(columns, weights)[:, place]
         fraction = (np.arange(len(place)) - (np.cumsum(counts) - counts)[place]) / counts[place]
         later = np.flatnonzero(fraction)
         sums[:, later] -= (
-            fraction[later] * tied.sums(powers, self.weights)[:, places.searchsorted(place[later])]
+            fraction[later] * tied.sums(columns, weights)[:, places.searchsorted(place[later])]
+        )
+        return sums, (self.event_weight[everyone.slots] / counts)[place]
+
+    def column_derivatives(self, Z: Floats, beta: Floats) -> tuple[Floats, Floats, Floats]:
+        """The value, gradient and information of a separate model for each column."""
+        linear, risk = Z @ self.observed, np.exp(beta[:, None] * Z)
+        sums, shares = self.denominator_sums(
+            np.vstack([risk, risk * Z, risk * Z * Z]), self.weights
         )
         total, first, second = sums.reshape(3, len(Z), -1)
-        shares, mean = (self.event_weight[everyone.slots] / counts)[place], first / total
-        value = beta * linear - np.log(total) @ shares
+        mean, value = first / total, beta * linear - np.log(total) @ shares
         return value, linear - mean @ shares, (second / total - mean * mean) @ shares
 
     def tie_sums(self, state: Hazards) -> Floats:
@@ -132,16 +146,24 @@ class PartialLikelihood:
             (rate * fuu) * mean - (rate * ffuu) * dead,
         )
 
+    def exposure_to_means(self, Z: Floats, state: Hazards) -> tuple[Floats, Floats]:
+        """Each row's expected events, each times its risk set's mean; and the slots' means."""
+        sets, (mean, flow, spared) = self.sets, self.slot_means(Z, state)
+        out, events = np.empty(Z.shape), np.flatnonzero(sets.event)
+        slots = sets.slot[events]
+        for j, column in enumerate(out):
+            column[:] = sets.over_follow_up(flow[j])
+            column[events] -= spared[j, slots]
+        out *= state.risk
+        return out, mean
+
     def scores(self, Z: Floats, eta: Floats) -> Floats:
         """The weighted score residuals, as rows by columns; they sum to the gradient."""
-        sets, state = self.sets, self.hazards(eta)
-        mean, flow, spared = self.slot_means(Z, state)
-        out = Z * (self.observed - state.expected)
-        events = np.flatnonzero(sets.event)
-        slots, risk, weight = sets.slot[events], state.risk[events], self.weights[events]
-        for j, column in enumerate(out):
-            column += state.risk * sets.over_follow_up(flow[j])
-            column[events] -= weight * mean[j, slots] + risk * spared[j, slots]
+        state = self.hazards(eta)
+        out, mean = self.exposure_to_means(Z, state)
+        residual = self.observed - state.expected
+        for column, z, own in zip(out, Z, mean):
+            column += z * residual - self.observed * own[self.sets.slot]
         return out.T
 
 

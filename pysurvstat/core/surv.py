@@ -96,7 +96,7 @@ class Surv:
         self.upper: Floats | None = None
         self.cause: Ints | None = None
         self.causes: tuple[Any, ...] = ()
-        self.event_label = ""
+        self.event_label, self.censored = "", censored
         self.unit = "days" if any(isinstance(c, Durations) for _, c in columns) else ""
         status = columns.pop() if len(columns) > 1 and type != "interval2" else None
         # Copies, so that the response stays what it was when it was checked.
@@ -163,7 +163,7 @@ class Surv:
         factor = to_factor(column)
         if label(censored) not in factor.labels and censored != 0:
             raise DataError(f"censored={censored!r} is not among {listing(factor.labels)}.")
-        if censored == 0 and any(isinstance(v, str) for v in factor.levels):
+        if label(censored) not in factor.labels and any(isinstance(v, str) for v in factor.levels):
             raise DataError(f"Name the censoring value of {name} with censored=.")
         self.causes = tuple(v for v in factor.levels if label(v) != label(censored))
         self.cause = np.maximum(factor.with_levels((censored, *self.causes)).codes, 0)
@@ -222,6 +222,35 @@ class Surv:
     def empty(self) -> Bools:
         """Rows that cover no time at all."""
         return np.zeros(len(self), bool) if self.start is None else self.start == self.time
+
+    def cause_position(self, cause: Any, *, default_first: bool = False) -> int:
+        """Where a cause stands in `causes`. It may go unnamed if there is only one."""
+        labels = [label(own) for own in self.causes]
+        if cause is None and labels and (default_first or len(labels) == 1):
+            return 0
+        if cause is None or label(cause) not in labels:
+            raise OptionError(f"cause= must be one of {listing(self.causes, 10)}, not {cause!r}.")
+        return labels.index(label(cause))
+
+    def is_cause(self, cause: Any, *, default_first: bool = False) -> Bools:
+        """Which rows have an event of this cause."""
+        position = self.cause_position(cause, default_first=default_first)
+        return self.event & (self.cause == position + 1)
+
+    def with_events(self, event: Bools, event_label: str = "") -> "Surv":
+        """The same follow-up as single-event data, with these rows as the events."""
+        single = copy.copy(self)
+        single.type = "right" if self.start is None else "counting"
+        single.event, single.event_label, single.cause, single.causes = event, event_label, None, ()
+        return single
+
+    def of_cause(self, cause: Any) -> "Surv":
+        """Single-event outcomes in which the other causes are censoring."""
+        return self.with_events(self.is_cause(cause), f"cause {cause}")
+
+    def require_no_entry(self, user: str) -> None:
+        if self.start is not None:
+            raise DataError(f"{user} does not take (start, stop] rows.")
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The least and the greatest possible event time of each row; open ends are infinite."""

@@ -46,7 +46,7 @@ class Table:
             self.index = pd.RangeIndex(len(data))
             self._keep_matrix(self.names, matrix)
         else:
-            frame = self._source = _to_pandas(data)
+            frame = self._source = to_pandas(data)
             self.names, self.index = [str(name) for name in frame.columns.tolist()], frame.index
         self._position = _positions(self.names)
 
@@ -190,7 +190,7 @@ def to_pandas_values(column: Column) -> Any:
     return column
 
 
-def _to_pandas(data: Any) -> pd.DataFrame:
+def to_pandas(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         # Shallow, so that columns which the user adds or replaces later do not reach the model.
         return data.copy(deep=False)
@@ -209,7 +209,7 @@ def _to_pandas(data: Any) -> pd.DataFrame:
 
     table = narwhals.from_native(data, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(table, narwhals.DataFrame | narwhals.Series):
-        return _to_pandas(table.to_pandas())
+        return to_pandas(table.to_pandas())
     raise DataError(
         f"The data must be a pandas, Polars or Arrow table or an array, not {type(data).__name__}."
     )

@@ -31,8 +31,8 @@ class Needs:
     name: str = ""
     roles: frozenset[str] = frozenset()
     intercept: str = "implicit"
-    groups: bool = False
-    """Whether the right-hand side names groups to compare, and no covariates."""
+    groups: str = ""
+    """If the right-hand side names groups and no covariates: "strata", or "apart" from those."""
     raw: bool = False
     """Whether each variable is one column as it is: a factor's codes, and NaN where missing."""
     zero_weights: bool = False
@@ -57,6 +57,8 @@ class Design:
     dropped: dict[str, int]
     """How many rows were left out, by reason."""
     recipe: Recipe
+    role_names: dict[str, list[str]]
+    """The expressions behind the strata and other roles."""
     shared: bool = False
     """Whether several fits will read this design."""
 
@@ -100,7 +102,8 @@ class Design:
             None if self.cluster is None else np.unique(self.cluster[rows], return_inverse=True)[1],
             {role: value[rows] for role, value in self.others.items()},
             self.index[rows], self.labelled, self.positions[rows], self.dropped,
-            replace(self.recipe, strata_levels=levels, spare_stratum=_largest(strata)), shared=True,
+            replace(self.recipe, strata_levels=levels, spare_stratum=_largest(strata)),
+            self.role_names, shared=True,
         )  # fmt: skip
 
     def split(self, train: Ints, test: Ints) -> tuple["Design", NewRows]:
@@ -206,10 +209,12 @@ def build_design(
         values = {v: value[rows] for v, value in values.items()}
         extras = {role: value[rows] for role, value in extras.items()}
     if not source.lenient:
-        _check_labels(terms, values, roles["strata"], scope, rows)
+        _check_labels(terms, values, roles["strata"] + roles.get("group", []), scope, rows)
     weights, offset = extras.pop("weights", None), extras.pop("offset", None)
     _check_rows(y, weights, offset, needs)
     strata = extras.pop("strata").without_unused() if "strata" in extras else None
+    if "group" in extras:
+        extras["group"] = extras["group"].without_unused()
     cluster = extras.pop("cluster").without_unused().codes if "cluster" in extras else None
 
     coding = Coding.learn(
@@ -223,6 +228,7 @@ def build_design(
     return Design(
         y, coding.matrix(values, index), weights, offset, strata, cluster, extras, index,
         table.labelled, sieve.positions[rows], sieve.dropped, recipe,
+        {role: [node.text for node in nodes] for role, nodes in roles.items()},
     )  # fmt: skip
 
 
@@ -289,12 +295,13 @@ def _roles(terms: Terms, source: Source, needs: Needs) -> dict[str, list[Node]]:
         raise FormulaError("A model has at most one cluster variable.")
     if needs.groups:
         used = sorted({v for term in terms.covariates for v in term})
-        roles["strata"] = [terms.variables[v] for v in used] + roles["strata"]
+        role = "strata" if needs.groups == "strata" else "group"
+        roles[role] = [terms.variables[v] for v in used] + roles.get(role, [])
     return roles
 
 
 def _role_value(role: str, nodes: list[Node], scope: Scope) -> Any:
-    if role == "strata":
+    if role in ("strata", "group"):
         return cross_strata(nodes, scope)
     if role == "offset":
         return sum_offsets(nodes, scope)

@@ -160,7 +160,7 @@ INSTEAD = {
     "pspline": "Use ns() or bs().",
     "rcs": "Use ns().",
     "cr": "Use ns().",
-    "tt": "Split follow-up into (start, stop] rows.",
+    "tt": "Use split_follow_up(cuts='events') and a term such as x:log(stop).",
     "offset": "offset() must be a term of its own.",
     "cluster": "cluster() must be a term of its own.",
     "Surv": "Surv() belongs on the left of ~.",

@@ -6,6 +6,7 @@ from pysurvstat.metrics.calibration import (
     calibration_curve,
     calibration_slope,
     d_calibration,
+    observed_expected,
     one_calibration,
 )
 from pysurvstat.metrics.discrimination import Concordance, concordance
@@ -24,6 +25,7 @@ __all__ = [
     "mae_margin",
     "mae_po",
     "mae_uncensored",
+    "observed_expected",
     "one_calibration",
     "roc",
 ]

@@ -14,7 +14,13 @@ from pysurvstat.core.jit import reduction_kernel
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats
 from pysurvstat.metrics.censoring import Censoring, standard_error
-from pysurvstat.metrics.inputs import complete_rows, require_curves, training_rows, undefined
+from pysurvstat.metrics.inputs import (
+    complete_rows,
+    for_cause,
+    require_curves,
+    training_rows,
+    undefined,
+)
 from pysurvstat.metrics.reporting import over_times
 
 # The integral is exact for step curves up to this many distinct times.
@@ -25,11 +31,12 @@ _PAST = "it is past the end of follow-up"
 
 def brier(
     y: Any,
-    curves: SurvivalCurves,
+    curves: Any,
     times: Any,
     *,
-    against: SurvivalCurves | None = None,
+    against: Any = None,
     train: Any = None,
+    cause: Any = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """The mean squared error of predicted survival at each of `times`; lower is better.
@@ -47,6 +54,8 @@ def brier(
         `curves` less `against`, with a ``pvalue``.
     train : Surv, optional
         Take the censoring weights from this sample. Standard errors then treat them as known.
+    cause : optional
+        Under competing risks, the cause that the `IncidenceCurves` are about; by default their own.
     alpha : float
 
     Returns
@@ -65,7 +74,7 @@ def brier(
     >>> brier(Surv([1, 3], [1, 1]), curves, 2)["estimate"].tolist()
     [0.0625]
     """
-    times, scorer = read_times(times), _Scorer.read(y, curves, against, train)
+    times, scorer = read_times(times), _Scorer.read(y, curves, against, train, cause)
     known = scorer.defined(times)
     if not known.all():
         undefined(f"The Brier score at time {listing(times[~known])}", _PAST)
@@ -81,11 +90,12 @@ def brier(
 
 def integrated_brier(
     y: Any,
-    curves: SurvivalCurves,
+    curves: Any,
     tau: float | None = None,
     *,
-    against: SurvivalCurves | None = None,
+    against: Any = None,
     train: Any = None,
+    cause: Any = None,
 ) -> Estimate:
     """The mean of the `brier` score over the times from 0 to `tau`.
 
@@ -101,7 +111,7 @@ def integrated_brier(
     0.25
     """
     scorer, kind = (
-        _Scorer.read(y, curves, against, train),
+        _Scorer.read(y, curves, against, train, cause),
         Estimate if against is None else Difference,
     )
     tau = default_horizon(scorer.y) if tau is None else tau
@@ -132,14 +142,19 @@ def integration_grid(
 class _Scorer:
     """One model's curves, or two whose scores are subtracted."""
 
-    def __init__(self, y: Surv, curves: list[SurvivalCurves], train: Surv) -> None:
+    def __init__(
+        self, y: Surv, curves: list[SurvivalCurves], train: Surv, competing: Floats
+    ) -> None:
         self.y, self.curves, self.censoring = y, curves, Censoring(y, train)
+        self.competing = competing
 
     @classmethod
-    def read(cls, y: Any, curves: Any, against: Any, train: Any) -> "_Scorer":
+    def read(cls, y: Any, curves: Any, against: Any, train: Any, cause: Any) -> "_Scorer":
         require_curves(curves, against)
-        y, given = complete_rows(y, "The Brier score", curves=curves, against=against)
-        return cls(y, list(given.values()), training_rows(train, y))
+        y, given = for_cause(y, cause, curves=curves, against=against)
+        y, given = complete_rows(y, "The Brier score", **given)
+        competing = given.pop("competing", np.zeros(len(y)))
+        return cls(y, list(given.values()), training_rows(train, y), competing)
 
     def defined(self, times: Floats) -> Bools:
         return (times <= self.censoring.time.max()) & (self.censoring.at(times) > 0)
@@ -153,7 +168,13 @@ class _Scorer:
             for rows, values in own:
                 sums, columns = np.empty((2, len(values))), np.zeros(len(times))
                 _squared_errors(
-                    np.ascontiguousarray(values), alive[rows], shares, control, sums, columns
+                    np.ascontiguousarray(values),
+                    alive[rows],
+                    self.competing[rows],
+                    shares,
+                    control,
+                    sums,
+                    columns,
                 )
                 as_case[rows] += sign * sums[0]
                 as_control[rows] += sign * sums[1]
@@ -166,9 +187,15 @@ class _Scorer:
 
 @reduction_kernel
 def _squared_errors(
-    survival: Floats, alive: Floats, shares: Floats, control: Floats, sums: Floats, columns: Floats
+    survival: Floats,
+    alive: Floats,
+    competing: Floats,
+    shares: Floats,
+    control: Floats,
+    sums: Floats,
+    columns: Floats,
 ) -> None:
-    """Row i is known to be alive at its first ``alive[i]`` times, and is a case at the others."""
+    """Row i is known alive at its first ``alive[i]`` times, and has its event before the rest."""
     for i in range(len(survival)):
         dead = living = 0.0
         for k in range(len(shares)):
@@ -176,5 +203,5 @@ def _squared_errors(
             error = control[k] * (1 - survival[i, k]) ** 2 if early else 0.0
             columns[k] += error
             living += error
-            dead += 0.0 if early else shares[k] * survival[i, k] ** 2
+            dead += 0.0 if early else shares[k] * (survival[i, k] - competing[i]) ** 2
         sums[0, i], sums[1, i] = dead, living

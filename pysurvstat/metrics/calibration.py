@@ -143,3 +143,17 @@ def calibration_slope(y: Any, curves: SurvivalCurves, time: float) -> Estimate:
         return Estimate(undefined(name, "the predictions order the events perfectly"))
     slope, se = np.array([fit.params[0], np.sqrt(fit.covariance()[0, 0])]) / score.std()
     return Estimate(float(slope), float(se))
+
+
+def observed_expected(y: Any, curves: SurvivalCurves, time: float) -> Estimate:
+    """The Kaplan-Meier chance of an event by `time` over the mean predicted one; 1 is ideal."""
+    y, risk, known = _at_horizon(y, curves, time, "Observed over expected")
+    if not known or not risk.any():
+        return Estimate(
+            undefined("Observed over expected", "no event is expected") if known else np.nan
+        )
+    sets = RiskSets(y)
+    curve, by_then = ProductLimit.of(sets, np.ones(len(y))), sets.time <= time
+    survival = float(curve.survival.min(where=by_then, initial=1))
+    se = survival * np.sqrt(curve.greenwood @ by_then)
+    return Estimate(float((1 - survival) / risk.mean()), float(se / risk.mean()))

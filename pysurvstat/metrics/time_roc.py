@@ -12,9 +12,9 @@ from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.errors import OptionError, listing
 from pysurvstat.core.product_limit import window_survival
 from pysurvstat.core.surv import Surv
-from pysurvstat.core.types import Floats
+from pysurvstat.core.types import Bools, Floats
 from pysurvstat.metrics.censoring import Censoring, standard_error
-from pysurvstat.metrics.inputs import complete_rows, training_rows, undefined
+from pysurvstat.metrics.inputs import complete_rows, for_cause, training_rows, undefined
 from pysurvstat.metrics.reporting import over_times
 
 METHODS = ("ipcw", "km", "nne")
@@ -29,6 +29,7 @@ def auc(
     span: float | None = None,
     against: Any = None,
     train: Any = None,
+    cause: Any = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """The area under the cumulative/dynamic ROC curve at each of `times`.
@@ -52,6 +53,9 @@ def auc(
         `risk` less `against`, with a ``pvalue``.
     train : Surv, optional
         For "ipcw", take the censoring weights from this sample, and treat them as known.
+    cause : optional
+        Under competing risks ("ipcw" only), the cause of the cases. Those who have had another
+        are controls.
     alpha : float
 
     Returns
@@ -72,7 +76,9 @@ def auc(
     [0.75]
     """
     times = read_times(times)
-    outcomes, predictions = _Outcomes.read(y, method, span, train, risk=risk, against=against)
+    outcomes, predictions = _Outcomes.read(
+        y, method, span, train, cause, risk=risk, against=against
+    )
     estimate, se = np.full((2, len(times)), np.nan)
     fixed = [None if isinstance(p, SurvivalCurves) else _Marker(outcomes, p) for p in predictions]
     for k in outcomes.defined(times):
@@ -86,7 +92,13 @@ def auc(
 
 
 def roc(
-    y: Any, risk: Any, time: float, method: str = "ipcw", *, span: float | None = None
+    y: Any,
+    risk: Any,
+    time: float,
+    method: str = "ipcw",
+    *,
+    span: float | None = None,
+    cause: Any = None,
 ) -> pd.DataFrame:
     """The ROC curve at one time, by the methods of `auc`.
 
@@ -97,7 +109,7 @@ def roc(
         counts as positive.
     """
     checks.number("time", time)
-    outcomes, (own,) = _Outcomes.read(y, method, span, None, risk=risk)
+    outcomes, (own,) = _Outcomes.read(y, method, span, None, cause, risk=risk)
     marker, known = _Marker(outcomes, _risk_at(own, time)), len(outcomes.defined(np.array([time])))
     false, true = marker.rates(time) if known else (np.nan, np.nan)
     thresholds = np.append(-np.inf, marker.values)
@@ -115,24 +127,31 @@ class _Outcomes:
     censoring: Censoring
     method: str
     span: float
+    competing: Bools
 
     @classmethod
     def read(
-        cls, y: Any, method: str, span: float | None, train: Any, **predictions: Any
+        cls, y: Any, method: str, span: float | None, train: Any, cause: Any, **predictions: Any
     ) -> tuple["_Outcomes", list[Any]]:
         checks.choice("method", method, METHODS)
         if (span is not None and method != "nne") or (train is not None and method != "ipcw"):
             raise OptionError('span= is for method="nne", and train= for method="ipcw".')
-        y, given = complete_rows(y, "The ROC curve", **predictions)
+        y, given = for_cause(y, cause, **predictions)
+        if "competing" in given and method != "ipcw":
+            raise OptionError('Competing risks need method="ipcw".')
+        y, given = complete_rows(y, "The ROC curve", **given)
+        competing = given.pop("competing", np.zeros(len(y))) > 0
         span = 0.25 * len(y) ** -0.2 if span is None else span
         checks.number("span", span, 0, 1, strict=True)
-        return cls(y, Censoring(y, training_rows(train, y)), method, span), list(given.values())
+        return cls(y, Censoring(y, training_rows(train, y)), method, span, competing), list(
+            given.values()
+        )
 
     def defined(self, times: Floats) -> Any:
         """Which of `times` have both cases and controls; warn about the others."""
         time = self.censoring.time
-        early = times < time.min(where=self.y.event, initial=np.inf)
-        late = (times >= time.max()) | (self.censoring.before(times) == 0)
+        early = times < time.min(where=self.y.event & ~self.competing, initial=np.inf)
+        late = (times >= time.max()) | (self.censoring.at(times) == 0)
         for bad, cause in ((early, "no event has happened yet"), (late, "follow-up has ended")):
             if bad.any():
                 undefined(f"The ROC curve at time {listing(times[bad])}", cause)
@@ -150,7 +169,10 @@ class _Marker:
             outcomes.y.event[order],
             self.censoring.time[order],
         )
-        self.case_weight = self.censoring.event_weight[order]
+        self.event_weight, self.competing = (
+            self.censoring.event_weight[order],
+            outcomes.competing[order],
+        )
         begins = np.append(True, self.risk[1:] != self.risk[:-1])
         self.values, self.group = self.risk[begins], np.cumsum(begins) - 1
         self.bounds = np.append(np.flatnonzero(begins), len(risk))
@@ -162,7 +184,7 @@ class _Marker:
     def rates(self, t: float) -> tuple[Floats, Floats]:
         """The false and the true positive rate at each threshold."""
         if self.method == "ipcw":
-            alive, dead = self._above(self.time > t), self._above(self._cases(t))
+            alive, dead = map(self._above, self._controls_and_cases(t))
         else:
             positive = len(self.risk) - self.bounds
             if self.method == "km":
@@ -172,8 +194,10 @@ class _Marker:
             dead = positive - alive
         return alive / alive[0], dead / dead[0]
 
-    def _cases(self, t: float) -> Floats:
-        return np.where(self.time <= t, self.case_weight, 0)
+    def _controls_and_cases(self, t: float) -> tuple[Floats, Floats]:
+        weight = np.where(self.time <= t, self.event_weight, 1 / self.censoring.at(np.array(t)))
+        case = (self.time <= t) & ~self.competing
+        return np.where(case, 0, weight), np.where(case, weight, 0)
 
     def _survival(self, t: float, begin: Any, end: Any) -> Floats:
         sets = self.censoring.sets
@@ -201,13 +225,14 @@ class _Marker:
         area = -float(np.trapezoid(true, false))
         if self.method != "ipcw":
             return area, np.full(1, np.nan)
-        cases, controls = self._cases(t), self.time > t
+        controls, cases = self._controls_and_cases(t)
         beaten = 1 - (false[1:] + false[:-1])[self.group] / 2
         beating = (true[1:] + true[:-1])[self.group] / 2
-        as_case, as_control = np.empty((2, len(cases)))
-        as_case[self.order] = cases * (beaten - area) / cases.sum()
-        as_control[self.order] = controls * (beating - area) / controls.sum()
-        # The controls share one weight, which cancels.
-        return area, as_case + as_control + self.censoring.influence(
-            as_case, np.zeros(1), np.zeros(1)
+        own = np.empty(len(cases))
+        own[self.order] = (
+            cases * (beaten - area) / cases.sum() + controls * (beating - area) / controls.sum()
+        )
+        alive = self.censoring.time > t
+        return area, own + self.censoring.influence(
+            own * ~alive, np.array([t]), np.array([own @ alive])
         )

@@ -10,7 +10,8 @@ import numpy as np
 
 from pysurvstat.core import checks
 from pysurvstat.core.errors import DataError, OptionError, suggest
-from pysurvstat.core.surv import Surv
+from pysurvstat.core.surv import Surv, as_surv
+from pysurvstat.core.table import as_table
 from pysurvstat.core.types import Ints
 from pysurvstat.formula.design import Design, Needs, build_design
 from pysurvstat.formula.source import Source
@@ -124,6 +125,36 @@ class Model(ABC, Generic[O, R]):
     @property
     def title(self) -> str:
         return type(self).__name__
+
+    def outcomes(self, new: Any, y: Surv | None = None) -> Surv:
+        """The response of new rows: `y`, or the formula's, with the training status coding."""
+        if y is not None:
+            checks.shared_index({"the new rows": as_table(new), "y": as_surv(y)})
+            return y
+        if not self.formula:
+            raise OptionError("A model made from arrays needs the new rows' outcomes as y=.")
+        found = Source.from_formula(self.source.formula, new, {}, self.options.context).y
+        # A column of ones alone reads as events, but means censored where training had 1/2.
+        if (
+            self.y.event_label.endswith(" = 2")
+            and found.event[~found.missing].all()
+            and found.event_label.endswith(" = 1")
+        ):
+            return found.with_events(np.zeros(len(found), dtype=bool), self.y.event_label)
+        return found
+
+    # statsmodels' summary_col asks a model for these.
+
+    @property
+    def endog_names(self) -> str:
+        return self.y.time_name
+
+    @property
+    def exog_names(self) -> list[str]:
+        return self.parameter_names(self.design())
+
+    def parameter_names(self, design: Design) -> list[str]:
+        return design.names
 
     def remarks(self) -> list[str]:
         """Sentences for a summary about how these options treat the data."""

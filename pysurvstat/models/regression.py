@@ -17,15 +17,22 @@ from pysurvstat.core.errors import (
     listing,
 )
 from pysurvstat.core.formatting import format_level, format_number, format_pvalue
-from pysurvstat.core.inference import chi2_pvalue, critical_value, normal_pvalue
+from pysurvstat.core.inference import (
+    ChiSquareTest,
+    chi2_pvalue,
+    critical_value,
+    normal_pvalue,
+    wald_columns,
+)
 from pysurvstat.core.newton import Solution, quadratic_form
 from pysurvstat.core.report import Section
 from pysurvstat.core.sandwich import sandwich
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.coding import INTERCEPT
 from pysurvstat.formula.design import Design
+from pysurvstat.models import comparisons
 from pysurvstat.models.options import Controls
-from pysurvstat.models.results import PredictiveResults
+from pysurvstat.models.results import Results
 
 
 class Problem(Protocol):
@@ -127,7 +134,7 @@ def read_start(start: Any, names: list[str]) -> Floats | None:
     return np.nan_to_num(values)
 
 
-class RegressionResults(PredictiveResults, LikelihoodModelResults):
+class RegressionResults(Results, LikelihoodModelResults):
     """Coefficients with Wald inference.
 
     Attributes
@@ -149,7 +156,7 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
     """The name of the exponentiated coefficient, if it has one."""
 
     def __init__(self, model: Any, design: Design, estimates: Estimates) -> None:
-        PredictiveResults.__init__(self, model, design)
+        Results.__init__(self, model, design)
         self.estimates, solution = estimates, estimates.solution
         self.iterations, self.converged = solution.iterations, solution.converged
         self.aliased, moving = (self._named(mask) for mask in (~solution.free, solution.moving))
@@ -191,6 +198,27 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         with np.errstate(divide="ignore", invalid="ignore"):
             return coef, se, coef / se
 
+    @cached_property
+    def _pvalues(self) -> Floats:
+        return normal_pvalue(self._wald[2])
+
+    def _limits(self, alpha: float) -> Floats:
+        coef, se, _ = self._wald
+        return coef + np.outer([-1, 1], critical_value(alpha) * se)
+
+    def _test(self, vector: Floats, matrix: Floats) -> float:
+        free = self.estimates.solution.free
+        return quadratic_form(vector[free], matrix[free][:, free])
+
+    @cached_property
+    def global_wald_test(self) -> ChiSquareTest:
+        """That the coefficients of all covariates are zero."""
+        own = self.estimates.solution.free & ~np.isnan(self._is_effect)
+        statistic = quadratic_form(
+            self.estimates.params[own], self.estimates.covariance[own][:, own]
+        )
+        return ChiSquareTest(statistic, self.df_model - int(np.isnan(self._is_effect).sum()))
+
     @property
     def params(self) -> pd.Series:
         return self._series(self._wald[0].copy())
@@ -205,7 +233,7 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
 
     @property
     def pvalues(self) -> pd.Series:
-        return self._series(normal_pvalue(self._wald[2]))
+        return self._series(self._pvalues.copy())
 
     @property
     def df_model(self) -> float:
@@ -249,7 +277,7 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         return self.normalized_cov_params
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Wald limits of the coefficients, in columns 0 and 1 as in statsmodels."""
+        """Limits of the coefficients, in columns 0 and 1 as in statsmodels."""
         frame = self.summary_frame(alpha)[["lower", "upper"]]
         return frame.set_axis([0, 1], axis=1)
 
@@ -265,15 +293,14 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
 
         If a step built or chose terms with sight of the outcomes, ``pvalue_valid`` marks the rest.
         """
-        coef, se, z = self._wald
-        margin = critical_value(alpha) * se
+        (coef, se, z), (lower, upper) = self._wald, self._limits(alpha)
         names = ["coef", "se", "z", "pvalue", "lower", "upper"]
-        columns = [coef, se, z, normal_pvalue(z), coef - margin, coef + margin]
+        columns = [coef, se, z, self._pvalues, lower, upper]
         if self.effect:
             key = self.effect.replace(" ", "_")
             names += [key, f"{key}_lower", f"{key}_upper"]
             with np.errstate(over="ignore"):
-                columns += list(np.exp([coef, coef - margin, coef + margin]) * self._is_effect)
+                columns += list(np.exp([coef, lower, upper]) * self._is_effect)
         frame = pd.DataFrame(np.array(columns).T, self._index, names)
         if self.fitted_terms:
             frame["pvalue_valid"] = ~self._index.isin(self.fitted_terms)
@@ -379,6 +406,51 @@ class RegressionResults(PredictiveResults, LikelihoodModelResults):
         names = ["statistic", "pvalue", "df_constraint"]
         table = pd.DataFrame.from_dict(rows, orient="index", columns=names)
         return WaldTestResults(None, "chi2", None, table=table)
+
+    def anova(self, *others: "RegressionResults") -> pd.DataFrame:
+        """Likelihood-ratio tests of each term in turn; or, given other fits, of each fit in turn.
+
+        The columns are ``llf``, ``aic``, ``statistic``, ``df`` and ``pvalue``. Other fits must be
+        nested, and on the same rows.
+        """
+        return comparisons.nested([self, *others]) if others else comparisons.sequential(self)
+
+    def drop1(self) -> pd.DataFrame:
+        """As `anova`, for leaving out each term that is in no interaction."""
+        return comparisons.drop_one(self)
+
+    def contrast(
+        self,
+        setting: Mapping[str, Any],
+        reference: Mapping[str, Any],
+        *,
+        at: Mapping[str, Any] | None = None,
+        alpha: float = 0.05,
+    ) -> pd.DataFrame:
+        """The effect of one setting of some columns against another, such as a hazard ratio.
+
+        Parameters
+        ----------
+        setting, reference : dict
+            A value, or a list of them, for the same columns.
+        at : dict, optional
+            Values of the columns that the effect depends on; all combinations are given.
+        alpha : float
+
+        Returns
+        -------
+        DataFrame
+            ``estimate``, ``lower`` and ``upper`` on the scale of the model's ratio, if it has one;
+            ``coef`` and ``se`` on that of the linear predictor; and the Wald ``pvalue``.
+        """
+        index, coef, se = comparisons.contrast(self, setting, reference, at or {})
+        wald = wald_columns(coef, se, alpha)
+        with np.errstate(over="ignore"):
+            shown = {
+                k: np.exp(wald[k]) if self.effect else wald[k]
+                for k in ("estimate", "lower", "upper")
+            }
+        return pd.DataFrame(shown | {"pvalue": wald["pvalue"], "coef": coef, "se": se}, index)
 
     def _not_offered(self, *args: Any, **options: Any) -> None:
         raise NotAvailableError("This statsmodels method is not offered for survival models.")

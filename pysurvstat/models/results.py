@@ -84,5 +84,7 @@ class PredictiveResults(Results):
         strata, offset : array_like, optional
             Needed only if the model was given these as arrays.
         """
-        rows = self.design.rows(new, strata=strata, offset=offset)
+        return self.curves(self.design.rows(new, strata=strata, offset=offset))
+
+    def curves(self, rows: NewRows) -> SurvivalCurves:
         return rows.curves(self.evaluator(rows))

@@ -7,6 +7,7 @@ import numpy as np
 from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import label
 from pysurvstat.core.curves import SurvivalCurves
+from pysurvstat.core.curves.incidence import IncidenceCurves
 from pysurvstat.core.errors import DataError
 from pysurvstat.core.types import Floats
 
@@ -17,7 +18,7 @@ _POINTS = 2000
 
 
 def survival_curves(
-    curves: SurvivalCurves,
+    curves: Any,
     *,
     ax: Any = None,
     until: float | None = None,
@@ -28,7 +29,7 @@ def survival_curves(
 
     Parameters
     ----------
-    curves : SurvivalCurves
+    curves : SurvivalCurves or IncidenceCurves
         Up to seven get a legend from their index; more are drawn as one faint bundle.
     ax : matplotlib.axes.Axes, optional
     until : float, optional
@@ -37,6 +38,8 @@ def survival_curves(
         Shade pointwise intervals with coverage ``1 - alpha``.
     alpha : float
     """
+    rising = isinstance(curves, IncidenceCurves)
+    curves = curves.complement if rising else curves
     curves = curves[~curves.missing]
     if not len(curves):
         raise DataError("There is no curve to draw.")
@@ -48,6 +51,7 @@ def survival_curves(
     times = _times(curves, until)
     known = np.where(times <= ends[:, None], 1.0, np.nan)
     values = curves.at(times).to_numpy() * known
+    values = 1 - values if rising else values
     if ax is None:
         from matplotlib import pyplot
 
@@ -68,7 +72,12 @@ def survival_curves(
         legend = ax.legend(lines, [label(name) for name in curves.index], frameon=False)
         for text in legend.get_texts():
             text.set_parse_math(False)
-    ax.set(xlabel="Time", ylabel="Survival probability", xlim=(times[0], until), ylim=(0, 1.02))
+    ax.set(
+        xlabel="Time",
+        ylabel="Cumulative incidence" if rising else "Survival probability",
+        xlim=(times[0], until),
+        ylim=(0, 1.02),
+    )
     return ax
 
 

@@ -6,6 +6,7 @@ from pysurvstat.selection.results import SelectionResults
 from pysurvstat.selection.selecting import SelectCoxNet, SelectUnivariate
 from pysurvstat.selection.super_learner import SuperLearner
 from pysurvstat.selection.tuning import tune
+from pysurvstat.selection.validating import optimism, validate
 
 __all__ = [
     "CrossValidation",
@@ -16,5 +17,7 @@ __all__ = [
     "Standardize",
     "SuperLearner",
     "cross_validate",
+    "optimism",
     "tune",
+    "validate",
 ]

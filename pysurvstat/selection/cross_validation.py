@@ -25,7 +25,7 @@ from pysurvstat.selection.resampling import (
     make_splits,
     run_folds,
 )
-from pysurvstat.selection.scoring import METRICS, Scorer, check_scoring
+from pysurvstat.selection.scoring import METRICS, Scorer, check_scoring, standard_metrics
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ class _Kept:
 
 
 def _keep(scorer: Scorer, held: HeldOut) -> _Kept:
-    scores = [scorer(metric, held.y, held.curves, held.train) for metric in METRICS]
+    scores = [
+        scorer(metric, held.y, held.curves, held.train) for metric in standard_metrics(held.y)
+    ]
     return _Kept(scores, held.curves, held.results.choices())
 
 
@@ -53,6 +55,7 @@ def cross_validate(
     *,
     repeats: int = 1,
     groups: Any = None,
+    cause: Any = None,
     tau: float | None = None,
     risk: str = "rmst",
     n_jobs: int | None = None,
@@ -74,6 +77,9 @@ def cross_validate(
         How many times to draw the folds.
     groups : str or array_like, optional
         Subjects whose rows stay in one fold, in inner folds too. By default, the model's clusters.
+    cause : optional
+        For a competing-risk model, the cause to score; the scores are then the AUC at `tau` and
+        the integrated Brier score.
     tau : float, optional
         The horizon of the integrated Brier score and of the restricted means; by default the
         90th percentile of the observed times.
@@ -94,7 +100,7 @@ def cross_validate(
     require_model(model, "cross_validate")
     check_scoring(tau, risk)
     controls = Controls(n_jobs=n_jobs, progress=progress)
-    model = model.grouped(groups)
+    model = (model if cause is None else model.update(cause=cause)).grouped(groups)
     checked = check_models([model])
     splits = make_splits(model.source, checked.rows, checked.units, folds, repeats, seed)
     scorer = Scorer.of(model.y[checked.rows], tau, risk)
@@ -142,8 +148,8 @@ class CrossValidation(Summarised):
         index = pd.MultiIndex.from_tuples(pairs, names=["repeat", "fold"])
         index = index if splits[-1].repeat else index.droplevel("repeat")
         kept = [outcome.value for outcome in outcomes]
-        rows = [own.scores if own else [np.nan] * len(METRICS) for own in kept]
-        self.scores = pd.DataFrame(rows, index, list(METRICS))
+        rows = [own.scores if own else [np.nan] * len(standard_metrics(model.y)) for own in kept]
+        self.scores = pd.DataFrame(rows, index, standard_metrics(model.y))
         self.choices = pd.DataFrame([own.choices if own else {} for own in kept], index)
         reasons = [outcome.error and describe_error(outcome.error) for outcome in outcomes]
         self.failures = pd.Series(reasons, index, dtype=object, name="error").dropna()
@@ -164,7 +170,9 @@ class CrossValidation(Summarised):
         if not parts:
             raise OptionError(f"Repeat {repeat} has no fitted fold.")
         table = self.model.source.table
-        return patchwork(parts, table.index, labelled=table.labelled)
+        plain = [(rows, getattr(curves, "complement", curves)) for rows, curves in parts]
+        whole, first = patchwork(plain, table.index, labelled=table.labelled), parts[0][1]
+        return first.from_complement(whole, first.cause) if hasattr(first, "cause") else whole
 
     @property
     def curves(self) -> SurvivalCurves:

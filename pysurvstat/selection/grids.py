@@ -12,6 +12,7 @@ from pysurvstat.core import limits
 from pysurvstat.core.errors import OptionError, suggest
 from pysurvstat.models.aft import AFT
 from pysurvstat.models.base import Model, Spec
+from pysurvstat.models.competing import CauseSpecificCox
 from pysurvstat.models.cox import CoxPH
 from pysurvstat.models.coxnet import CoxNet
 from pysurvstat.models.forest import RandomSurvivalForest
@@ -23,6 +24,7 @@ Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 _L2 = [0.1, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 10_000.0]
 _DEFAULTS: dict[type, dict[str, list[Any]]] = {
     CoxPH: {"l2": _L2},
+    CauseSpecificCox: {"l2": _L2},
     AFT: {"l2": _L2},
     MTLR: {"C1": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0]},
     RandomSurvivalForest: {"n_trees": [250, 500], "node_size": [5, 15, 40]},

@@ -216,9 +216,10 @@ def _fit_batch(
     models = [model.from_source(training, model.options) for model in batch.models]
     if models[0].composite:
         results = models[0].fit_with(controls)
-        yield lambda: HeldOut(
-            results, results.predict_survival(testing.table), testing.y, training.y
+        predict = (
+            results.predict_incidence if source.y.type == "mstate" else results.predict_survival
         )
+        yield lambda: HeldOut(results, predict(testing.table), testing.y, training.y)
         return
     if batch.coded is None:
         design = replace(_sharing_steps(models[0], memory).design(), shared=True)
@@ -239,7 +240,7 @@ def _fit_batch(
             results = model.fit_design(design, controls)
         elif found:
             results.warn_of_problems()
-        return HeldOut(results, rows.curves(results.evaluator(rows)), testing.y, training.y)
+        return HeldOut(results, results.curves(rows), testing.y, training.y)
 
     for model, results in zip(models, fitted):
         yield lambda model=model, results=results: finish(model, results)  # type: ignore[misc]

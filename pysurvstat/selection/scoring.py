@@ -14,7 +14,17 @@ from pysurvstat.metrics.brier_score import default_horizon
 from pysurvstat.metrics.inputs import undefined
 
 # Each metric's name in summaries, and the sign that makes lower better.
-METRICS = {"c_index": ("C-index", -1), "mae_margin": ("MAE-margin", 1), "ibs": ("IBS", 1)}
+METRICS = {
+    "c_index": ("C-index", -1),
+    "mae_margin": ("MAE-margin", 1),
+    "ibs": ("IBS", 1),
+    "auc": ("AUC", -1),
+}
+
+
+def standard_metrics(y: Surv) -> list[str]:
+    """Those of a cross-validation. Under competing risks only two have a form."""
+    return ["auc", "ibs"] if y.type == "mstate" else ["c_index", "mae_margin", "ibs"]
 
 
 def check_scoring(tau: Any, risk: Any) -> None:
@@ -39,6 +49,8 @@ class Scorer:
         try:
             if metric == "ibs":
                 return metrics.integrated_brier(y, curves, self.tau).estimate
+            if metric == "auc":
+                return metrics.auc(y, curves, self.tau)["estimate"].item()
             if metric == "mae_margin":
                 return metrics.mae_margin(y, curves, train).estimate
             if self.risk == "median":

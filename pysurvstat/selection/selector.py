@@ -89,10 +89,8 @@ class Selector(Model[S, SelectionResults]):
         options, candidates = self.options, self.candidates()
         checked = check_models([candidate.model for candidate in candidates])
         y = self.y[checked.rows]
-        y.require(
-            ("right", "counting") if options.metric == "c_index" else ("right",),
-            f'metric="{options.metric}"',
-        )
+        kinds = {"c_index": ("right", "counting"), "mae_margin": ("right",)}
+        y.require(kinds.get(options.metric, ("right", "mstate")), f'metric="{options.metric}"')
         splits = make_splits(
             self.source, checked.rows, checked.units, options.folds, options.repeats, options.seed
         )

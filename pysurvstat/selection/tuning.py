@@ -75,7 +75,7 @@ def tune(
         name, or as ``"steps.0.pca"`` if that is ambiguous. By default: `l2` for Cox and AFT, `C1`
         for MTLR, `n_trees` and `node_size` for the forest, `penalty` for CoxNet, and `pca` and
         `slices` for SIR or a model with a SIR step.
-    metric : {"ibs", "c_index", "mae_margin"}
+    metric : {"ibs", "c_index", "mae_margin", "auc"}
     folds, seed, repeats, groups, tau, risk
         As in `cross_validate`.
 

@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-_MODULES = (
-    "formulas cox kaplan_meier sir aft aft_entry mtlr coxnet concordance roc scores curve_metrics"
-)
+_MODULES = """
+    formulas cox diagnostics kaplan_meier groups competing adjusted intervals sir aft aft_residuals
+    aft_entry mtlr coxnet concordance roc scores curve_metrics breast_cancer
+"""
 FEATURES = {name: import_module(f"{__name__}.{name}").FEATURE for name in _MODULES.split()}

@@ -96,7 +96,7 @@ CASES = [
 ]
 
 
-def _digest(matrix: np.ndarray) -> np.ndarray:
+def digest(matrix: np.ndarray) -> np.ndarray:
     """Two blends of the rows, in which a change to any cell shows."""
     row = np.arange(1, len(matrix) + 1)
     return np.array([np.sin(row), np.cos(row / 3)]) @ matrix
@@ -108,8 +108,8 @@ def compute(case: Case, given: dict[str, Any]) -> dict[str, Any]:
     design = ps.CoxPH.from_formula(case.formula, data[~held_out], **case.options).design()
     return {
         "shape": design.X.shape,
-        "matrix": _digest(design.X),
-        "replayed": _digest(design.rows(data.iloc[given["new"]]).X),
+        "matrix": digest(design.X),
+        "replayed": digest(design.rows(data.iloc[given["new"]]).X),
     }
 
 

@@ -23,7 +23,7 @@ run <- function(case, data) {
   penalised <- !is.null(case$options$l2)
   fit <- call_model(
     "coxph", case, data, ties = option(case, "ties", "efron"), model = TRUE, x = TRUE,
-    control = coxph.control(eps = 1e-12, toler.chol = 1e-13, iter.max = 100),
+    control = TIGHT,
     formula = if (penalised) ridge_formula(case) else case$formula
   )
   # R's exact fit of (start, stop] rows comes back without its class.

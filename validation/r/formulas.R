@@ -1,10 +1,5 @@
 packages <- "survival"
 
-digest <- function(matrix) {
-  row <- seq_len(nrow(matrix))
-  unname(rbind(sin(row), cos(row / 3)) %*% matrix)
-}
-
 run <- function(case, data) {
   # The extremes of age are held out, so that splines are replayed beyond their boundary.
   held_out <- seq_len(nrow(data)) %% 7 == 0 | data$age %in% range(data$age)

@@ -15,6 +15,8 @@ call_model <- function(fun, case, data, ..., formula = case$formula) {
   eval(as.call(c(as.name(fun), formula, data = quote(data), extra, list(...))))
 }
 
+TIGHT <- coxph.control(eps = 1e-12, toler.chol = 1e-13, iter.max = 100)
+
 option <- function(case, name, default = NULL) {
   if (is.null(case$options[[name]])) default else unlist(case$options[[name]])
 }
@@ -23,6 +25,12 @@ option <- function(case, name, default = NULL) {
 some_times <- function(times, probs) {
   chosen <- unique(unname(quantile(times, probs, type = 1)))
   chosen + 1e-9 * (chosen %% 1 != 0)
+}
+
+# Two blends of the rows, in which a change to any cell shows.
+digest <- function(values) {
+  row <- seq_len(NROW(values))
+  unname(rbind(sin(row), cos(row / 3)) %*% values)
 }
 
 # The formula with all its covariates inside ridge().

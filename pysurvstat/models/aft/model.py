@@ -67,6 +67,11 @@ class AFT(Model[AFTOptions, AFTResults]):
     Options = AFTOptions
     needs = Needs(responses=("right", "left", "interval", "counting"), intercept="column")
 
+    def parameter_names(self, design: Design) -> list[str]:
+        groups = [""] if design.strata is None else [f"[{s}]" for s in design.strata.labels]
+        scales = [f"Log(scale){group}" for group in groups]
+        return design.names + scales * DISTRIBUTIONS[self.options.dist].has_scale
+
     def data_needs(self) -> Needs:
         return replace(
             super().data_needs(), negative_times=not DISTRIBUTIONS[self.options.dist].logged
@@ -108,8 +113,7 @@ class AFT(Model[AFTOptions, AFTResults]):
             dist.forward(ends if substitute is None else np.where(ends == 0, substitute, ends))
             for ends in y.bounds()
         )
-        groups = [""] if design.strata is None else [f"[{s}]" for s in design.strata.labels]
-        names = design.names + [f"Log(scale){group}" for group in groups] * dist.has_scale
+        names = models[0].parameter_names(design)
         problem = AFTProblem(
             dist,
             (lower, upper, None if y.start is None else dist.forward(y.start)),

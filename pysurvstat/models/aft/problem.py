@@ -95,7 +95,7 @@ class AFTProblem:
         out[:p] *= reciprocal(self.factor) / self.unit
         return out
 
-    def _terms(self, params: Floats) -> Iterator[tuple[slice, list[Floats]]]:
+    def terms(self, params: Floats) -> Iterator[tuple[slice, list[Floats]]]:
         """Weighted `row_terms`, in blocks that stay in the processor's cache."""
         p, errors = len(self.Z), self.dist.errors
         for kind in range(4):
@@ -115,7 +115,7 @@ class AFTProblem:
         p, size = len(self.Z), max(self.n_scales, 1)
         value, gradient, squares = 0.0, np.zeros(p + size), np.zeros((p, p))
         across, own = np.zeros((p, size)), np.zeros(size)
-        for rows, (term, location, scale, twice, mixed, scale_twice) in self._terms(params):
+        for rows, (term, location, scale, twice, mixed, scale_twice) in self.terms(params):
             Z = self.Z[:, rows]
             value += float(term.sum())
             add_squares(self.Z, twice, squares, rows.start)
@@ -137,7 +137,7 @@ class AFTProblem:
         """Each sorted row's weighted gradient."""
         p = len(self.Z)
         out = np.zeros((len(params), len(self.order)))
-        for rows, (_, location, scale, *_) in self._terms(params):
+        for rows, (_, location, scale, *_) in self.terms(params):
             out[:p, rows] = self.Z[:, rows] * location
             if self.n_scales:
                 own = 0 if self.strata is None else self.strata[rows]

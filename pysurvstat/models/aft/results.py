@@ -16,11 +16,13 @@ from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.aft.curves import AFTEvaluator
 from pysurvstat.models.aft.distributions import Extreme
 from pysurvstat.models.aft.problem import AFTProblem
+from pysurvstat.models.aft.residuals import residuals
 from pysurvstat.models.options import Controls
 from pysurvstat.models.regression import Estimates, RegressionResults
+from pysurvstat.models.results import PredictiveResults
 
 
-class AFTResults(RegressionResults):
+class AFTResults(RegressionResults, PredictiveResults):
     """A fitted AFT model; see `RegressionResults` for what all regressions have.
 
     Attributes
@@ -42,8 +44,8 @@ class AFTResults(RegressionResults):
         problem: AFTProblem,
         substitute: float | None,
     ) -> None:
-        super().__init__(model, design, estimates)
         self.problem, self.dist, self.substitute = problem, problem.dist, substitute
+        super().__init__(model, design, estimates)
         self.effect = "time ratio" if self.dist.logged else ""
         self._covariates = slice(int(problem.intercept), len(design.names))
 
@@ -111,6 +113,14 @@ class AFTResults(RegressionResults):
         return pd.Series(
             rows.spread(lp if kind == "lp" else self.dist.back(lp)), rows.index, name=kind
         )
+
+    def residuals(self, kind: str = "response", *, weighted: bool = False) -> Any:
+        """Residuals of the training rows, as R's.
+
+        "response", "deviance", "working", and the likelihood displacements "ldcase", "ldresp" and
+        "ldshape" give a Series. "dfbeta" and "dfbetas" give a column for each parameter.
+        """
+        return residuals(self, kind, weighted)
 
     def predict_quantile(
         self,

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from pysurvstat.core import checks
+from pysurvstat.core import checks, limits
 from pysurvstat.core.errors import OptionError
 from pysurvstat.core.sandwich import wants_robust
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model, alike
+from pysurvstat.models.cox.firth import Firth
 from pysurvstat.models.cox.problem import CoxProblem
-from pysurvstat.models.cox.results import CoxResults
+from pysurvstat.models.cox.results import CoxResults, FirthResults
 from pysurvstat.models.options import Controls, RegressionOptions
 from pysurvstat.models.regression import Estimates, solve_path
 
@@ -18,10 +19,14 @@ from pysurvstat.models.regression import Estimates, solve_path
 @dataclass(frozen=True, kw_only=True, eq=False)
 class CoxOptions(RegressionOptions):
     ties: str = "efron"
+    firth: bool = False
 
     def check(self) -> None:
         super().check()
         checks.choice("ties", self.ties, ("efron", "breslow", "exact"))
+        checks.flag("firth", self.firth)
+        if self.firth and (self.l2 or self.robust or self.ties == "exact"):
+            raise OptionError("firth=True goes with neither l2, a robust variance nor exact ties.")
 
 
 class CoxPH(Model[CoxOptions, CoxResults]):
@@ -46,6 +51,9 @@ class CoxPH(Model[CoxOptions, CoxResults]):
         that are not whole numbers unless there is a penalty.
     l2 : float
         The ridge penalty on standardised coefficients: R's ``ridge(..., theta=l2)``.
+    firth : bool
+        Firth's penalty, which keeps estimates finite with few events, and profile-likelihood
+        limits and p-values.
     blocks : dict, optional
         Names for groups of columns, which formulas and steps can use.
     steps : list, optional
@@ -87,6 +95,16 @@ class CoxPH(Model[CoxOptions, CoxResults]):
         if options.ties == "exact" and (any(robust) or design.weights is not None):
             raise OptionError('ties="exact" takes no weights, clusters or robust variance.')
         problem = CoxProblem.of(design, options.ties)
+        if options.firth:
+            if design.cluster is not None:
+                raise OptionError("Profile-likelihood inference with firth=True ignores clusters.")
+            limits.enforce(
+                len(design.names), limits.PROFILED_COLUMNS, "profiles", "Use l2= instead."
+            )
+            firth = Firth(problem)
+            solution = firth.solve(**controls.stopping())
+            estimates = Estimates(design.names, problem, solution, 0.0, False, None)
+            return [FirthResults(model, design, estimates, firth) for model in models]
         solutions = solve_path(problem, penalties, design.names, controls, 100)
         return [
             CoxResults(

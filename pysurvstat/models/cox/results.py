@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
-from pysurvstat.core.curves import Evaluator
+from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.formatting import format_number
-from pysurvstat.core.inference import ChiSquareTest
+from pysurvstat.core.inference import ChiSquareTest, chi2_pvalue, critical_value
 from pysurvstat.core.linear import linear_predictor
-from pysurvstat.core.newton import quadratic_form
 from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
 from pysurvstat.core.report import Report
 from pysurvstat.core.sandwich import meat
@@ -20,12 +19,15 @@ from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.metrics.discrimination import Concordance, sorted_concordance
+from pysurvstat.models.cox import adjusted, diagnostics, predictions
 from pysurvstat.models.cox.baseline import Baseline, CurveErrors, CurveVariance
+from pysurvstat.models.cox.firth import Firth
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.regression import Estimates, RegressionResults
+from pysurvstat.models.results import PredictiveResults
 
 
-class CoxResults(RegressionResults):
+class CoxResults(RegressionResults, PredictiveResults):
     """A fitted Cox model; see `RegressionResults` for what all regressions have.
 
     Attributes
@@ -55,27 +57,23 @@ class CoxResults(RegressionResults):
 
     @property
     def hazard_ratios(self) -> pd.Series:
-        return self.summary_frame()["hazard_ratio"]
+        with np.errstate(over="ignore"):
+            return np.exp(self.params).rename("hazard_ratio")
 
     @property
     def bic(self) -> float:
         """As in R, the sample size is the number of events."""
         return float(np.log(self.n_events) * self.df_model - 2 * self.llf)
 
-    def _test(self, vector: Floats, matrix: Floats) -> float:
-        free = self.estimates.solution.free
-        return quadratic_form(vector[free], matrix[free][:, free])
+    def problems(self) -> list[str]:
+        remedy = " firth=True gives a finite estimate." * bool(self.diverging)
+        return [problem + remedy for problem in super().problems()]
 
-    @property
+    @cached_property
     def lr_test(self) -> ChiSquareTest:
         return ChiSquareTest(2 * (self.llf - self.llnull), self.df_model)
 
-    @property
-    def global_wald_test(self) -> ChiSquareTest:
-        statistic = self._test(self.estimates.params, self.estimates.covariance)
-        return ChiSquareTest(statistic, self.df_model)
-
-    @property
+    @cached_property
     def score_test(self) -> ChiSquareTest:
         null, df = self.problem.null, int(self.estimates.solution.free.sum())
         return ChiSquareTest(self._test(null.gradient, null.information), df)
@@ -96,96 +94,219 @@ class CoxResults(RegressionResults):
         # Rows that differ only by rounding, such as 0.1 + 0.2 and 0.3, are tied.
         noise = 1e-14 * float(max(risk.max(), -risk.min()))
         weights = problem.likelihood.weights
-        return sorted_concordance(
-            problem.sets, risk, weights, problem.sets.sort(cluster), noise=noise
-        )
+        return sorted_concordance(problem.sets, risk, weights, problem.sets.sort(cluster), noise)
 
-    def _linear(self, rows: NewRows) -> Floats:
-        return linear_predictor(rows.X, self.estimates.params) + rows.offset
+    def residuals(self, kind: str = "martingale", *, weighted: bool | None = None) -> Any:
+        """Residuals of the training rows, as R's.
 
-    @cached_property
-    def _sample_center(self) -> float:
-        """R's reference subject: the mean of each column, but 0 for those of -1, 0 and 1."""
-        design = self.design
-        # R weights these means only in an unpenalised fit of right-censored rows.
-        plain = design.y.start is None and not self.model.options.l2
-        varied = [np.abs(x - np.rint(x).clip(-1, 1)).max() > 1e-14 for x in design.X.T]
-        risk = design.X @ np.where(varied, self.estimates.params, 0)
-        return float(np.average(risk, weights=design.weights if plain else None))
+        "martingale" and "deviance" give a Series. "score", "dfbeta" and "dfbetas" give a column
+        for each coefficient, as do "schoenfeld" and "scaled_schoenfeld", whose rows are the
+        events, indexed by time. By default only the dfbetas are `weighted` by the case weights.
+        """
+        return diagnostics.residuals(self, kind, weighted)
 
-    def _offset_center(self, weights: Floats | None) -> float:
-        offset = self.design.offset
-        return 0.0 if offset is None else float(np.average(offset, weights=weights))
+    def test_ph(self, transform: str = "km", *, terms: bool = True) -> pd.DataFrame:
+        """Score tests of proportional hazards, as R's ``cox.zph``.
+
+        Each asks whether an effect changes with time, on the scale "km", "rank", "identity" or
+        "log". There is a row for each term (or coefficient, if not `terms`), and then "GLOBAL".
+        """
+        return diagnostics.proportional_hazards(self, transform, terms)
 
     def predict(
-        self, new: Any = None, kind: str = "lp", *, strata: Any = None, offset: Any = None
-    ) -> pd.Series:
-        """The linear predictor ("lp") or its exponential ("risk"), centred as in R.
+        self,
+        new: Any = None,
+        kind: str = "lp",
+        *,
+        se: bool = False,
+        reference: str | None = None,
+        y: Any = None,
+        strata: Any = None,
+        offset: Any = None,
+    ) -> Any:
+        """Predictions for each row, as R's.
 
-        R centres within each stratum, so do not compare values across strata. The arguments
-        are those of `predict_survival`.
+        Parameters
+        ----------
+        new, strata, offset : optional
+            As in `predict_survival`.
+        kind : {"lp", "risk", "terms", "expected", "survival"}
+            The linear predictor, its exponential, or its part from each term; or the expected
+            events over each row's own follow-up, or the chance of surviving that.
+        se : bool
+            Give a DataFrame of ``estimate`` and ``se``.
+        reference : {"strata", "sample", "zero"}, optional
+            What the linear predictor is relative to. By default each stratum's means, so do not
+            compare values across strata; for "terms", the sample's.
+        y : Surv, optional
+            The new rows' follow-up, for a model made from arrays.
         """
-        checks.choice("kind", kind, ("lp", "risk"))
-        design, rows = self.design, self.design.rows(new, strata=strata, offset=offset)
-        lp = self._linear(rows)
-        if design.strata is None:
-            lp -= self._sample_center
-        else:
-            codes, weights = design.strata.codes, design.weights
-            own = linear_predictor(design.X, self.estimates.params)
-            total = np.bincount(codes, own if weights is None else own * weights)
-            lp -= (total / np.bincount(codes, weights))[rows.strata] + self._offset_center(None)
-        return pd.Series(rows.spread(lp if kind == "lp" else np.exp(lp)), rows.index, name=kind)
+        checks.choice("kind", kind, predictions.KINDS)
+        rows = self.design.rows(new, strata=strata, offset=offset)
+        if kind in ("expected", "survival"):
+            y = self.design.y if new is None else self.model.outcomes(new, y)
+            return predictions.expected(self, rows, y, kind, se, new is None)
+        return predictions.linear(self, rows, kind, reference, se)
+
+    def predict_path(
+        self, new: Any, id: Any = None, *, y: Any = None, strata: Any = None, offset: Any = None
+    ) -> SurvivalCurves:
+        """The curve of a subject whose covariates change as in the (start, stop] rows of `new`.
+
+        With `id`, a column name or an array, there is a curve for each subject. It runs on the
+        original time axis, from the first start, and is flat in any gap. The other arguments are
+        those of `predict`.
+        """
+        rows = self.design.rows(new, strata=strata, offset=offset)
+        return predictions.along_paths(self, new, self.model.outcomes(new, y), id, rows)
+
+    def adjusted_survival(
+        self, treatment: str, times: Any = None, *, levels: Any = None, alpha: float = 0.05
+    ) -> adjusted.AdjustedCurves:
+        """The sample's mean survival had everyone had each level of the column `treatment`.
+
+        As riskRegression's ``ate``. By default `levels` are all that occur, and `times` are up to
+        100 event times. Each subject's curve is ``exp(-cumulative hazard)``, also for `CoxKP`.
+        """
+        return adjusted.adjusted_survival(self, treatment, times, levels, alpha)
+
+    def baseline_hazard(self, *, centered: bool = True) -> pd.DataFrame:
+        """The cumulative ``hazard`` at each ``time`` with events, and the last, by stratum.
+
+        It is for R's reference subject or, if not `centered`, for all covariates zero. Both have
+        the mean offset, as in R's ``basehaz``.
+        """
+        baseline, strata = self.hazard_baseline, self.design.strata
+        grid, kept = baseline.grid, baseline.grid.slots >= 0
+        stratum = np.repeat(np.arange(len(grid.bounds) - 1), np.diff(grid.bounds))[kept]
+        center = self._reference_lp - (
+            0 if centered else self.reference_means @ self.estimates.params
+        )
+        hazard = baseline.hazard[kept] * np.exp(center - self._stratum_centers)[stratum]
+        index = strata and pd.Index(strata.labels, name=self.design.recipe.strata_name)[stratum]
+        return pd.DataFrame({"time": grid.time[kept], "hazard": hazard}, index)
+
+    # The parts that curves and their variances are made of, each computed when first needed.
 
     @cached_property
-    def _state(self) -> tuple[PartialLikelihood, Hazards]:
-        """Kalbfleisch-Prentice curves take their variance from Breslow's hazard, as in R."""
-        likelihood = self.problem.likelihood
-        if self.model.product_limit:
-            likelihood = PartialLikelihood(likelihood.sets, likelihood.weights, efron=False)
-        return likelihood, likelihood.hazards(self.problem.eta(self.estimates.solution.params))
+    def reference_means(self) -> Floats:
+        return predictions.sample_means(self)
 
     @cached_property
-    def _baseline(self) -> Baseline:
-        return Baseline.of(*self._state, self.model.product_limit)
+    def _reference_lp(self) -> float:
+        design = self.design
+        offset = 0.0 if design.offset is None else np.average(design.offset, weights=design.weights)
+        return float(self.reference_means @ self.estimates.params + offset)
 
     @cached_property
     def _stratum_centers(self) -> Floats:
         return self.problem.stratum_centers(self.estimates.params)
 
+    def log_risk(self, rows: NewRows) -> Floats:
+        """The linear predictor relative to that of the stratum's baseline."""
+        own = linear_predictor(rows.X, self.estimates.params) + rows.offset
+        return own - self._stratum_centers[rows.strata]
+
+    def standardized(self, rows: NewRows) -> Floats:
+        return (rows.X - self.problem.centers[rows.strata]) * self.problem.factor
+
     @cached_property
-    def _curve_variance(self) -> CurveVariance:
-        unit = None
-        if self.model.product_limit:
-            # R's Greenwood term counts each event at the risk of its reference subject.
-            center = self._sample_center + self._offset_center(self.design.weights)
-            unit = np.exp(np.clip(center - self._stratum_centers, -700, 700))
-        return CurveVariance.of(*self._state, self.problem.Z, self._baseline.grid, unit)
+    def standard_covariance(self) -> Floats:
+        scale = np.outer(self.problem.factor, self.problem.factor)
+        return self.estimates.covariance / np.where(scale > 0, scale, 1)
+
+    def _state(self, product: bool) -> tuple[PartialLikelihood, Hazards]:
+        """Kalbfleisch-Prentice curves take their variance from Breslow's hazard, as in R."""
+        likelihood = self.problem.likelihood
+        if product:
+            likelihood = PartialLikelihood(likelihood.sets, likelihood.weights, efron=False)
+        return likelihood, likelihood.hazards(self.problem.eta(self.estimates.solution.params))
+
+    @cached_property
+    def hazard_baseline(self) -> Baseline:
+        return Baseline.of(*self._state(False), product=False)
+
+    @cached_property
+    def hazard_variance(self) -> CurveVariance:
+        return CurveVariance.of(
+            *self._state(False), self.problem.Z, self.hazard_baseline.grid, None
+        )
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        """That of this model's own kind of curve."""
+        product = self.model.product_limit
+        return Baseline.of(*self._state(True), product=True) if product else self.hazard_baseline
+
+    @cached_property
+    def curve_variance(self) -> CurveVariance:
+        if not self.model.product_limit:
+            return self.hazard_variance
+        # R's Greenwood term counts each event at the risk of its reference subject.
+        unit = np.exp(np.clip(self._reference_lp - self._stratum_centers, -700, 700))
+        return CurveVariance.of(*self._state(True), self.problem.Z, self.baseline.grid, unit)
 
     def evaluator(self, rows: NewRows) -> Evaluator:
-        log_risk = self._linear(rows) - self._stratum_centers[rows.strata]
-        baseline, errors = self._baseline, _LazyErrors(self, rows, log_risk)
+        log_risk, baseline = self.log_risk(rows), self.baseline
+        errors = _LazyErrors(self, rows, log_risk)
         return ProportionalEvaluator(
             baseline.grid, baseline.exponent, rows.strata, log_risk, errors
         )
 
+    def _tests(self) -> dict[str, Any]:
+        tests = {"Likelihood-ratio test": self.lr_test, "Wald test": self.global_wald_test}
+        if not self.model.options.l2:
+            tests["Score test"] = self.score_test
+            if self.estimates.robust:
+                tests["Robust score test"] = self.robust_score_test
+        return tests
+
+    def facts(self) -> dict[str, str]:
+        return super().facts() | {"Ties": self.model.options.ties.capitalize()}
+
     def report(self, alpha: float = 0.05) -> Report:
-        options = self.model.options
-        facts = self.facts() | {"Ties": options.ties.capitalize()}
-        closing = {"Log partial likelihood": format_number(self.llf)}
-        notes = self.notes()
+        closing, notes = {"Log partial likelihood": format_number(self.llf)}, self.notes()
         if self.df_model:
             closing["Concordance"] = str(self.concordance)
-            closing["Likelihood-ratio test"] = str(self.lr_test)
-            closing["Wald test"] = str(self.global_wald_test)
-            if not options.l2:
-                closing["Score test"] = str(self.score_test)
-            if self.estimates.robust and not options.l2:
-                closing["Robust score test"] = str(self.robust_score_test)
+            closing |= {name: str(test) for name, test in self._tests().items()}
+            if self.estimates.robust:
                 notes.append("The likelihood-ratio and plain score tests are not robust.")
         title = "Cox proportional hazards"
         title += ", with Kalbfleisch-Prentice curves" * self.model.product_limit
-        return Report(title, facts, [self.coefficient_section(alpha)], closing, notes)
+        return Report(title, self.facts(), [self.coefficient_section(alpha)], closing, notes)
+
+
+class FirthResults(CoxResults):
+    """A Cox fit with Firth's penalty.
+
+    Its `pvalues`, `conf_int` and `lr_test` come from the penalised profile likelihood.
+    """
+
+    def __init__(self, model: Any, design: Design, estimates: Estimates, firth: Firth) -> None:
+        super().__init__(model, design, estimates, firth.problem)
+        self.firth, self._known_limits = firth, dict[float, Floats]()
+
+    @cached_property
+    def _pvalues(self) -> Floats:
+        return chi2_pvalue(self.firth.statistics(), 1)
+
+    def _limits(self, alpha: float) -> Floats:
+        if alpha not in self._known_limits:
+            self._known_limits[alpha] = (
+                self.firth.limits(critical_value(alpha)) * self.problem.factor
+            )
+        return self._known_limits[alpha]
+
+    @cached_property
+    def lr_test(self) -> ChiSquareTest:
+        null = self.firth(np.zeros(len(self.problem.Z))).value
+        return ChiSquareTest(2 * (self.firth.peak.at.value - null), self.df_model)
+
+    def _tests(self) -> dict[str, Any]:
+        return {"Penalised likelihood-ratio test": self.lr_test}
+
+    def facts(self) -> dict[str, str]:
+        return super().facts() | {"Penalty": "Firth's, with profile-likelihood limits and p-values"}
 
 
 class _LazyErrors:
@@ -196,12 +317,9 @@ class _LazyErrors:
 
     @cached_property
     def errors(self) -> CurveErrors:
-        results, problem = self.results, self.results.problem
-        Z = (self.rows.X - problem.centers[self.rows.strata]) * problem.factor
-        scale = np.outer(problem.factor, problem.factor)
-        covariance = results.estimates.covariance / np.where(scale > 0, scale, 1)
-        hazard = results._baseline.hazard
-        return CurveErrors(Z, self.log_risk, covariance, hazard, results._curve_variance)
+        res = self.results
+        parts = res.standard_covariance, res.baseline.hazard, res.curve_variance
+        return CurveErrors(res.standardized(self.rows), self.log_risk, *parts)
 
     def __call__(self, rows: Ints, points: Ints) -> Floats:
         return self.errors(rows, points)

@@ -1,9 +1,12 @@
-"""The infinitesimal-jackknife variance of a sum of hazard increments, in O(n log n).
+"""The infinitesimal-jackknife variance of sums of hazard increments, in O(n log n).
 
-Cluster c's influence at time t is ``A_c(t) - W_c(t) C(t)``. Here W is its weight at risk, C is
-the running sum of ``gain * hazard``, and A changes only when one of its rows enters or ends. So
-the sums of AA, AW and WW over clusters can be updated at those moments alone.
+A cluster's influence on such a sum at time t is ``A(t) - W(t) C(t)``. Here W is its weight at
+risk, C is a running sum that all share, and A changes only when one of its rows enters or ends.
+So the products of A and W, summed over clusters, need updating at those moments alone.
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,32 +14,51 @@ from pysurvstat.core.risksets import RiskSets, order_within, running_sums
 from pysurvstat.core.types import Floats, Ints
 
 
-def jackknife_variance(
-    sets: RiskSets, weights: Floats, cluster: Ints | None, gain: Floats, hazard: Floats
-) -> Floats:
-    """The variance at each slot. `gain` is what one more event in a slot would add to the sum.
+class Part(NamedTuple):
+    """A sum that enters an estimate times `factor`, which may change from slot to slot.
 
-    `weights` and `cluster` are for sorted rows.
+    Per unit of weight, a sorted row adds `jump` when it ends, and takes away `drift` in each
+    slot where it is at risk.
     """
-    n = len(weights)
-    drift = gain * hazard
-    exposure = sets.accumulate(drift)
-    entry = sets.strata_bounds[sets.stratum[sets.slot]] if sets.entry is None else sets.entry
-    before = np.where(sets.first, 0, np.roll(exposure, 1))
-    slot = np.concatenate([entry, sets.slot])
-    jump = sets.event * gain[sets.slot] - exposure[sets.slot]
-    change = np.array([np.concatenate([before[entry], jump]), np.repeat([1.0, -1.0], n)])
-    change *= np.tile(weights, 2)
 
+    jump: Floats
+    drift: Floats
+    factor: Floats | float = 1.0
+
+    @classmethod
+    def of(cls, sets: RiskSets, gain: Floats, hazard: Floats) -> "Part":
+        """`gain` is what one more event in a slot would add to the sum."""
+        return cls(sets.event * gain[sets.slot], gain * hazard)
+
+    def influence(self, sets: RiskSets, weights: Floats) -> Floats:
+        """Each sorted row's influence on the whole sum."""
+        return weights * (self.jump - sets.over_follow_up(self.drift))
+
+
+def jackknife_variance(
+    sets: RiskSets, weights: Floats, cluster: Ints | None, parts: Sequence[Part]
+) -> Floats:
+    """The variance at each slot. `weights` and `cluster` are for sorted rows."""
+    n, changes, shared = len(weights), [], np.zeros(len(sets))
+    entry = sets.strata_bounds[sets.stratum[sets.slot]] if sets.entry is None else sets.entry
+    for part in parts:
+        exposure = sets.accumulate(part.drift)
+        before = np.where(sets.first, 0, np.roll(exposure, 1))
+        changes.append(np.concatenate([before[entry], part.jump - exposure[sets.slot]]))
+        shared -= part.factor * exposure
+    change = np.array([*changes, np.repeat([1.0, -1.0], n)]) * np.tile(weights, 2)
+    factors = [*(part.factor for part in parts), shared]
+
+    slot = np.concatenate([entry, sets.slot])
     owner = np.tile(np.arange(n) if cluster is None else cluster, 2)
     order = order_within(np.argsort(slot, kind="stable"), owner)
-    slot, owner, change = slot[order], owner[order], change[:, order]
+    slot, owner = slot[order], owner[order]
     stratum = sets.stratum[slot]
     first = np.append(True, (owner[1:] != owner[:-1]) | (stratum[1:] != stratum[:-1]))
-    a, w = running_sums(change, first)
-
-    def total(products: Floats) -> Floats:
+    state, variance = running_sums(change[:, order], first), np.zeros(len(sets))
+    for a, b in zip(*np.tril_indices(len(state))):
+        products = state[a] * state[b]
         steps = products - np.where(first, 0, np.roll(products, 1))
-        return sets.accumulate(np.bincount(slot, steps, len(sets)))
-
-    return np.maximum(total(a * a) - 2 * exposure * total(a * w) + exposure**2 * total(w * w), 0)
+        total = sets.accumulate(np.bincount(slot, steps, len(sets)))
+        variance += (1 + (a != b)) * factors[a] * factors[b] * total
+    return np.maximum(variance, 0)

@@ -58,7 +58,7 @@ class KaplanMeier(Model[KaplanMeierOptions, KaplanMeierResults]):
     """
 
     Options = KaplanMeierOptions
-    needs = Needs(responses=("right", "counting"), groups=True, zero_weights=True, events=False)
+    needs = Needs(responses=("right", "counting"), groups="strata", zero_weights=True, events=False)
 
     def fit_design(self, design: Design, controls: Controls) -> KaplanMeierResults:
         return KaplanMeierResults(self, design)

@@ -1,46 +1,39 @@
 """The results of a Kaplan-Meier estimate."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pysurvstat.core import checks
+from pysurvstat.core.columns import label
 from pysurvstat.core.curves import Evaluator
-from pysurvstat.core.curves.curves import read_times
-from pysurvstat.core.curves.proportional import ProportionalEvaluator, StepGrid
-from pysurvstat.core.errors import warn
+from pysurvstat.core.curves.proportional import ProportionalEvaluator
+from pysurvstat.core.errors import OptionError, listing, warn
 from pysurvstat.core.formatting import format_count, format_level, format_time
-from pysurvstat.core.inference import critical_value, survival_limits
-from pysurvstat.core.product_limit import ProductLimit, ratio
+from pysurvstat.core.inference import critical_value, survival_limits, wald_columns
+from pysurvstat.core.product_limit import ratio
 from pysurvstat.core.report import Report, Section
-from pysurvstat.core.risksets import RiskSets, running_maxima
+from pysurvstat.core.risksets import running_maxima
 from pysurvstat.core.sandwich import wants_robust
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
-from pysurvstat.models.nonparametric.jackknife import jackknife_variance
+from pysurvstat.models.nonparametric.grouped import GroupedResults
+from pysurvstat.models.nonparametric.jackknife import Part, jackknife_variance
 from pysurvstat.models.results import PredictiveResults
 
 
-class KaplanMeierResults(PredictiveResults):
-    """Kaplan-Meier curves by group.
-
-    Attributes
-    ----------
-    groups : Index
-        The groups, which label the rows of every table. One curve alone is called "all".
-    """
+class KaplanMeierResults(GroupedResults, PredictiveResults):
+    """Kaplan-Meier curves by group."""
 
     def __init__(self, model: Any, design: Design) -> None:
         super().__init__(model, design)
         self.robust = wants_robust(model.options.robust, design.cluster, design.weights)
-        self.sets = sets = RiskSets(design.y, design.strata_codes)
-        self._weights = sets.sort_weights(design.weights)
-        self.curve = ProductLimit.of(sets, self._weights)
-        self._every = np.arange(len(sets.strata_bounds) - 1)
-        if sets.entry is not None and self._ends_early():
+        if self.sets.entry is not None and self._ends_early():
             warn(
                 "A curve reaches zero before everyone has entered, since a risk set was emptied. "
                 "Start later, by keeping the follow-up after a time when more are at risk."
@@ -50,65 +43,15 @@ class KaplanMeierResults(PredictiveResults):
         zero = self.curve.survival == 0
         return bool((zero[:-1] & ~self.sets.first[1:] & (self.curve.n_risk[1:] > 0)).any())
 
-    @cached_property
-    def groups(self) -> pd.Index:
-        strata, names = self.design.strata, [node.text for node in self.design.recipe.strata]
-        if strata is None:
-            return pd.Index(["all"], name="group")
-        if len(names) == 1:
-            return pd.Index([level[0] for level in strata.levels], name=names[0])
-        return pd.MultiIndex.from_tuples(strata.levels, names=names)
-
-    @cached_property
-    def _grid(self) -> StepGrid:
-        return StepGrid.of(self.sets, np.ones(len(self.sets), dtype=bool))
-
     def _standard_error(self, at_risk: Floats, plain: Floats) -> Floats:
         if not self.robust:
             return np.sqrt(self.sets.accumulate(plain))
-        cluster = self.sets.sort(self.design.cluster)
-        gain, hazard = ratio(np.ones(len(at_risk)), at_risk), self.curve.hazard
-        return np.sqrt(jackknife_variance(self.sets, self._weights, cluster, gain, hazard))
+        part = Part.of(self.sets, ratio(np.ones(len(at_risk)), at_risk), self.curve.hazard)
+        return np.sqrt(jackknife_variance(self.sets, self._weights, self._cluster, [part]))
 
     @cached_property
     def _log_se(self) -> Floats:
         return self._standard_error(self.curve.survivors, self.curve.greenwood)
-
-    def _table(self, times: Any, counts: bool, columns: dict[str, tuple[Floats, float]]) -> Any:
-        """Rows at each group's event times, or at `times`. A column is (by slot, initial value)."""
-        sets, curve = self.sets, self.curve
-        if times is None:
-            slots = np.flatnonzero(curve.n_event > 0)
-            group, out = sets.stratum[slots], {"time": sets.time[slots]}
-            if counts:
-                out |= {"n_risk": curve.n_risk[slots], "n_event": curve.n_event[slots]}
-            out |= {name: values[slots] for name, (values, _) in columns.items()}
-        else:
-            times, grid = np.sort(read_times(times)), self._grid
-            points = grid.locate(self._every, times[None])
-            group, out = np.repeat(self._every, len(times)), {"time": np.tile(times, len(points))}
-            if counts:
-                so_far = grid.pick(sets.accumulate(curve.n_event))[points]
-                out |= {"n_risk": self._at_risk(times), "n_event": np.diff(so_far, prepend=0)}
-            out |= {name: grid.pick(*column)[points] for name, column in columns.items()}
-        return {name: values.ravel() for name, values in out.items()}, group
-
-    def _frame(self, columns: dict[str, Floats], group: Ints) -> pd.DataFrame:
-        index = None if self.design.strata is None else self.groups[group]
-        return pd.DataFrame(columns, index, copy=False)
-
-    def _at_risk(self, times: Floats) -> Floats:
-        """The weight with ``start < t <= stop``, by group and time."""
-        sets, size = self.sets, len(times) + 1
-        offset = sets.stratum[sets.slot] * size
-
-        def not_before(values: Floats) -> Floats:
-            cells = offset + np.searchsorted(times, values, side="right")
-            counts = np.bincount(cells, self._weights, len(self._every) * size).reshape(-1, size)
-            return np.cumsum(counts[:, ::-1], axis=1)[:, -2::-1]
-
-        ending = not_before(sets.time[sets.slot])
-        return ending if sets.start is None else np.maximum(ending - not_before(sets.start), 0)
 
     def summary_frame(self, times: Any = None, alpha: float = 0.05) -> pd.DataFrame:
         """The curves at their event times, or at `times`, indexed by group.
@@ -118,7 +61,7 @@ class KaplanMeierResults(PredictiveResults):
         ``n_risk`` is 0.
         """
         wanted = {"survival": (self.curve.survival, 1.0), "se": (self._log_se, 0.0)}
-        out, group = self._table(times, True, wanted)
+        out, group = self._table(times, self.curve.n_event, wanted)
         survival, log_se = out["survival"], out["se"]
         out["se"] = np.where(survival > 0, survival * log_se, np.nan)
         conf_type = self.model.options.conf_type
@@ -130,7 +73,7 @@ class KaplanMeierResults(PredictiveResults):
         curve = self.curve
         se = self._standard_error(curve.n_risk, ratio(curve.hazard, curve.n_risk))
         wanted = {"estimate": (self.sets.accumulate(curve.hazard), 0.0), "se": (se, 0.0)}
-        out, group = self._table(times, False, wanted)
+        out, group = self._table(times, None, wanted)
         factor = np.exp(critical_value(alpha) * ratio(out["se"], out["estimate"]))
         out["lower"], out["upper"] = out["estimate"] / factor, out["estimate"] * factor
         return self._frame(out, group)
@@ -165,25 +108,94 @@ class KaplanMeierResults(PredictiveResults):
         As in R, a curve stays flat past its group's follow-up. The standard error is robust
         whenever that of the curve is.
         """
-        sets, curve = self.sets, self.curve
-        origin = min(0.0, float(sets.time.min()))
+        estimate, covariance = self._restricted_means(tau)
+        columns = wald_columns(estimate, np.sqrt(covariance[0]), alpha)
+        return pd.DataFrame(columns, self.groups).drop(columns="pvalue")
+
+    def _restricted_means(self, tau: float, reference: int = 0) -> tuple[Floats, Floats]:
+        sets, origin = self.sets, min(0.0, float(self.sets.time.min()))
         checks.number("tau", tau, origin)
-        last = np.append(sets.first[1:], True)
-        time = np.minimum(sets.time, tau)
-        strips = curve.survival * (np.where(last, tau, np.roll(time, -1)) - time)
+        time, last = np.minimum(sets.time, tau), np.append(sets.first[1:], True)
+        strips = self.curve.survival * (np.where(last, tau, np.roll(time, -1)) - time)
         total = np.bincount(sets.stratum, strips)
         remaining = total[sets.stratum] - sets.accumulate(strips) + strips
-        estimate = time[sets.first] - origin + total
-        if self.robust:
-            cluster = sets.sort(self.design.cluster)
-            gain = ratio(remaining, curve.survivors)
-            variance = jackknife_variance(sets, self._weights, cluster, gain, curve.hazard)[last]
-        else:
-            variance = np.bincount(sets.stratum, remaining**2 * curve.greenwood)
-        se = np.sqrt(variance)
-        margin = critical_value(alpha) * se
-        limits = {"lower": estimate - margin, "upper": estimate + margin}
-        return pd.DataFrame({"estimate": estimate, "se": se, **limits}, self.groups)
+        return time[sets.first] - origin + total, self._covariances(remaining, reference)
+
+    def _covariances(self, at_stake: Floats, reference: int) -> Floats:
+        """Each group's variance, and its covariance with the reference group, of an estimate.
+
+        `at_stake` is the part of the estimate that is lost if nobody survives a slot. Groups
+        covary only where a cluster has rows in both.
+        """
+        sets, curve, out = self.sets, self.curve, np.zeros((2, len(self._every)))
+        if not self.robust:
+            out[0] = np.bincount(sets.stratum, at_stake**2 * curve.greenwood)
+            out[1, reference] = out[0, reference]
+            return out
+        part = Part.of(sets, ratio(at_stake, curve.survivors), curve.hazard)
+        cluster = np.arange(self.nobs) if self._cluster is None else self._cluster
+        cells = (sets.stratum[sets.slot], cluster)
+        influence = sparse.coo_array((part.influence(sets, self._weights), cells)).tocsr()
+        return np.array(
+            [influence.power(2).sum(axis=1), influence @ influence[[reference]].toarray()[0]]
+        )
+
+    def _reference(self, reference: Any) -> int:
+        labels = [label(group) for group in self.groups]
+        if len(labels) < 2 or (reference is not None and label(reference) not in labels):
+            raise OptionError(f"This needs two groups, and a reference among {listing(labels)}.")
+        return 0 if reference is None else labels.index(label(reference))
+
+    def _contrast(
+        self, estimate: Floats, covariance: Floats, k: int, alpha: float, *, ratios: bool
+    ) -> pd.DataFrame:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value, slope = (
+                (np.log(estimate), 1 / estimate) if ratios else (estimate, 0 * estimate + 1)
+            )
+            own = slope**2 * covariance[0]
+            se = np.sqrt(np.maximum(own + own[k] - 2 * slope * slope[k] * covariance[1], 0))
+            table = pd.DataFrame(wald_columns(value - value[k], se, alpha), self.groups)
+        if ratios:
+            table[["estimate", "lower", "upper"]] = np.exp(table[["estimate", "lower", "upper"]])
+            table["se"] *= table["estimate"]
+        return table[self._every != k]
+
+    def rmst_difference(
+        self, tau: float, reference: Any = None, alpha: float = 0.05
+    ) -> pd.DataFrame:
+        """Each group's `rmst` less that of `reference` (the first), with limits and ``pvalue``."""
+        k = self._reference(reference)
+        return self._contrast(*self._restricted_means(tau, k), k, alpha, ratios=False)
+
+    def rmst_ratio(self, tau: float, reference: Any = None, alpha: float = 0.05) -> pd.DataFrame:
+        """As `rmst_difference`, for the ratio; its limits are symmetric on the log scale."""
+        k = self._reference(reference)
+        return self._contrast(*self._restricted_means(tau, k), k, alpha, ratios=True)
+
+    def survival_difference(
+        self, time: float, reference: Any = None, alpha: float = 0.05
+    ) -> pd.DataFrame:
+        """As `rmst_difference`, for the survival at one time."""
+        checks.number("time", time, -np.inf)
+        k, survival = self._reference(reference), self.summary_frame(time)["survival"].to_numpy()
+        at_stake = survival[self.sets.stratum] * (self.sets.time <= time)
+        return self._contrast(survival, self._covariances(at_stake, k), k, alpha, ratios=False)
+
+    def median_follow_up(self, alpha: float = 0.05) -> pd.DataFrame:
+        """The `median` of the reverse curve, in which censoring is the event.
+
+        With (start, stop] rows, a subject's rows need a `cluster`: only the last can be censored.
+        """
+        y, cluster = self.design.y, self.design.cluster
+        ends = ~y.event
+        if y.start is not None and cluster is not None:
+            ends &= y.time == pd.Series(y.time).groupby(cluster).transform("max").to_numpy()
+        elif y.start is not None and np.isin(y.start[y.start > y.start.min()], y.time).any():
+            raise OptionError("Some rows start where others stop. Name the subjects with cluster=.")
+        return KaplanMeierResults(self.model, replace(self.design, y=y.with_events(ends))).median(
+            alpha
+        )
 
     def evaluator(self, rows: NewRows) -> Evaluator:
         return ProportionalEvaluator(

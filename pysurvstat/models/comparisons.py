@@ -1,0 +1,158 @@
+"""Likelihood-ratio tests between regressions, and contrasts between covariate settings."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pysurvstat.core.errors import DataError, NotAvailableError, OptionError, listing, suggest
+from pysurvstat.core.inference import chi2_pvalue
+from pysurvstat.core.types import Floats, Ints
+from pysurvstat.models.options import Controls
+
+
+def _require_likelihood(res: Any) -> None:
+    options = res.model.options
+    if res.estimates.robust or getattr(options, "l2", 0) or getattr(options, "firth", False):
+        raise NotAvailableError(
+            "Likelihood-ratio tests are not valid with a robust variance or a penalty. "
+            "Use wald_test_terms() or wald_test()."
+        )
+
+
+def _refit(res: Any, keep: Ints) -> tuple[float, float]:
+    """The log-likelihood and the degrees of freedom with some of the columns, on the same rows."""
+    design, coding = res.design, res.design.recipe.coding
+    recipe = replace(design.recipe, coding=replace(coding, names=[coding.names[j] for j in keep]))
+    smaller = replace(design, _matrix=design.X.T[keep].T, recipe=recipe, shared=False)
+    fitted = res.model.fit_design(smaller, Controls())
+    return fitted.llf, fitted.df_model
+
+
+def _table(
+    names: list[str], fits: list[tuple[float, float]], statistic: Floats, df: Floats
+) -> pd.DataFrame:
+    llf, size = np.reshape(fits, (-1, 2)).T
+    columns = {"llf": llf, "aic": 2 * (size - llf), "statistic": statistic, "df": df}
+    return pd.DataFrame(columns | {"pvalue": chi2_pvalue(statistic, df)}, names)
+
+
+def _in_turn(names: list[str], fits: list[tuple[float, float]]) -> pd.DataFrame:
+    gain, df = np.diff(fits, axis=0, prepend=np.nan).T
+    return _table(names, fits, 2 * gain * np.where(df < 0, -1, 1), np.abs(df))
+
+
+def sequential(res: Any) -> pd.DataFrame:
+    _require_likelihood(res)
+    slices = res.design.recipe.coding.slices
+    fits = [_refit(res, np.arange(span.start)) for span in slices.values()]
+    return _in_turn(["NULL", *slices], [*fits, (res.llf, res.df_model)])
+
+
+def drop_one(res: Any) -> pd.DataFrame:
+    _require_likelihood(res)
+    coding = res.design.recipe.coding
+    parts = {span.start: {v for v, _ in part} for part, span in zip(coding.parts, coding.spans)}
+    inner = {start for start, own in parts.items() if any(own < other for other in parts.values())}
+    spans = {term: span for term, span in coding.slices.items() if span.start not in inner}
+    fits = [_refit(res, np.delete(np.arange(len(coding.names)), span)) for span in spans.values()]
+    loss, df = (np.array([res.llf, res.df_model]) - np.reshape(fits, (-1, 2))).T
+    return _table(list(spans), fits, 2 * loss, df)
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (a is not None and b is not None and np.array_equal(a, b))
+
+
+def _within(small: Floats, large: Floats) -> bool:
+    """Whether each column of `small` is a combination of those of `large` and a constant."""
+    small, large = (X - X.mean(axis=0) for X in (small, large))
+    large = large / np.maximum(np.abs(large).max(axis=0, initial=0), 1e-300)
+    rest = small - large @ np.linalg.lstsq(large, small)[0]
+    return bool((np.abs(rest).max(axis=0) <= 1e-7 * np.abs(small).max(axis=0) + 1e-12).all())
+
+
+def nested(fits: list[Any]) -> pd.DataFrame:
+    for res, before in zip(fits[1:], fits):
+        a, b = res.design, before.design
+        if not (a.index.equals(b.index) and all(map(_same, a.y.bounds(), b.y.bounds()))):
+            raise DataError(
+                f"These fits used different rows or outcomes ({before.nobs:,} and {res.nobs:,} "
+                "rows). Fit both on the rows that are complete for the larger one."
+            )
+        kinds = [
+            (own.effect, *(getattr(own.model.options, k, "") for k in ("ties", "dist")))
+            for own in (res, before)
+        ]
+        fixed = zip(*((d.weights, d.offset, d.strata_codes, d.y.start) for d in (a, b)))
+        if kinds[0] != kinds[1] or not all(_same(*pair) for pair in fixed):
+            raise OptionError(
+                "Compared fits must share their family, ties, weights, strata and offset."
+            )
+        if not (_within(a.X, b.X) or _within(b.X, a.X)):
+            raise OptionError("These fits are not nested. Compare their aic instead.")
+    for res in fits:
+        _require_likelihood(res)
+    names = [
+        res.model.formula.partition("~")[2].strip() or f"Model {k}" for k, res in enumerate(fits, 1)
+    ]
+    return _in_turn(names, [(res.llf, res.df_model) for res in fits])
+
+
+def _settings(
+    setting: Mapping[str, Any], reference: Mapping[str, Any], at: Mapping[str, Any]
+) -> Any:
+    """Every combination of `at` with each pair of settings, as two tables and an index."""
+    size = max(np.size(value) for own in (setting, reference) for value in own.values())
+    sides = [
+        pd.DataFrame({k: list(v) if np.ndim(v) else v for k, v in own.items()}, range(size))
+        for own in (setting, reference)
+    ]
+    levels = [list(value) if np.ndim(value) else [value] for value in at.values()]
+    grid = pd.DataFrame(list(product(*levels)), columns=list(at))
+    first, second = (grid.merge(side, how="cross") for side in sides)
+    return first, second, first.set_index(list(first)).index
+
+
+def contrast(
+    res: Any, setting: Mapping[str, Any], reference: Mapping[str, Any], at: Mapping[str, Any]
+) -> tuple[pd.Index, Floats, Floats]:
+    """Each difference of linear predictors between the settings, and its standard error."""
+    if not setting or setting.keys() != reference.keys() or setting.keys() & at.keys():
+        raise OptionError("The two settings must name the same columns, and at= only others.")
+    design, table = res.design, res.model.source.table
+    recipe, given = design.recipe, {*setting, *at}
+    read = {name for node in [*recipe.nodes.values(), *recipe.strata] for name in node.names()}
+    for name in given - (set(table.names) if recipe.steps else read):
+        raise OptionError(f"{name!r} is not in the model.{suggest(name, read)}")
+    for part in recipe.coding.parts:
+        nodes = [recipe.nodes[v] for v, _ in part if recipe.nodes[v].kind != "columns"]
+        names = {name for node in nodes for name in node.names() if name in table}
+        if names & setting.keys() and names - given:
+            raise OptionError(
+                f"This effect depends on {listing(sorted(names - given))}. Set that with at=."
+            )
+    first, second, index = _settings(setting, reference, at)
+    base = table.take(np.full(len(first), design.positions[0]))
+    rows = [
+        design.rows(base.assign({k: side[k].to_numpy() for k in side}), use_strata=False)
+        for side in (first, second)
+    ]
+    gap = rows[0].spread(rows[0].X) - rows[1].spread(rows[1].X)
+    p, estimates = gap.shape[1], res.estimates
+    value = gap @ estimates.params[:p] + np.subtract(*(own.spread(own.offset) for own in rows))
+    if not (free := estimates.solution.free[:p]).all():
+        value[~_estimable(design, gap, free)] = np.nan
+    variance = np.einsum("ij,jk,ik->i", gap, estimates.covariance[:p, :p], gap)
+    return index, value, np.sqrt(np.maximum(variance, 0)) + 0 * value
+
+
+def _estimable(design: Any, gap: Floats, free: Floats) -> Floats:
+    """Whether each contrast moves the aliased columns as the data always do."""
+    strata = design.rows().strata
+    X = design.X - pd.DataFrame(design.X).groupby(strata).transform("mean").to_numpy()
+    implied = gap[:, free] @ np.linalg.lstsq(X[:, free], X[:, ~free])[0]
+    return np.isclose(implied, gap[:, ~free], rtol=1e-6, atol=1e-8).all(axis=1)

@@ -1,0 +1,158 @@
+"""A Cox model for each cause, combined into absolute risks."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pysurvstat.core import limits
+from pysurvstat.core.curves import SurvivalCurves
+from pysurvstat.core.curves.grid import GridEvaluator
+from pysurvstat.core.errors import DataError
+from pysurvstat.core.jit import kernel
+from pysurvstat.core.report import Report
+from pysurvstat.core.types import Floats, Ints
+from pysurvstat.formula.design import Design, Needs
+from pysurvstat.formula.recipe import NewRows
+from pysurvstat.models.base import Model
+from pysurvstat.models.competing.incidence import IncidenceResults
+from pysurvstat.models.cox.model import CoxOptions, CoxPH
+from pysurvstat.models.options import Controls
+
+
+class _AbsoluteRisk(GridEvaluator):
+    """One less the incidence of the causes that are `counted`, from every cause's hazard."""
+
+    def __init__(self, hazards: list[Any], counted: Ints) -> None:
+        self.strata, self.counted = hazards[0].strata, counted
+        self.risks = np.column_stack([own.risk for own in hazards])
+        times = np.unique(np.concatenate([own.grid.time for own in hazards]))[1:]
+        super().__init__(np.append(0.0, times) if times[0] > 0 else times, "step")
+        every = np.arange(len(hazards[0].grid.bounds) - 1)
+        remedy = "Use fewer strata."
+        limits.enforce(
+            len(every) * len(times) * len(hazards), limits.CURVE_CELLS, "hazards", remedy
+        )
+        totals = [own.exponent[own.grid.locate(every, self.times[None])] for own in hazards]
+        self.increments = np.ascontiguousarray(np.diff(totals, prepend=0).transpose(1, 2, 0))
+
+    def values(self, rows: Ints) -> Floats:
+        out = np.empty((len(rows), len(self.times)))
+        _accumulate(self.increments, self.strata[rows], self.risks[rows], self.counted, out)
+        return out
+
+
+@kernel
+def _accumulate(
+    increments: Floats, strata: Ints, risks: Floats, counted: Ints, out: Floats
+) -> None:
+    """The Aalen-Johansen product. Increments that add to more than 1 share all that is left."""
+    for i in range(len(out)):
+        free = remaining = 1.0
+        for g in range(out.shape[1]):
+            total = own = 0.0
+            for k in range(len(counted)):
+                step = increments[strata[i], g, k] * risks[i, k]
+                total, own = total + step, own + step * counted[k]
+            remaining = max(remaining - free * own / max(total, 1.0), 0.0)
+            free *= max(1 - total, 0.0)
+            out[i, g] = remaining
+
+
+class CauseSpecificResults(IncidenceResults):
+    """Cox fits by cause.
+
+    Attributes
+    ----------
+    fits : dict
+        Each cause's `CoxResults`, in which the other causes count as censoring.
+    params, bse, pvalues : Series
+        By cause and term.
+    """
+
+    def __init__(self, model: Any, design: Design, fits: dict[Any, Any]) -> None:
+        super().__init__(model, design)
+        self.fits = fits
+
+    def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
+        """The fits' tables, indexed by cause and term."""
+        return pd.concat(
+            {c: res.summary_frame(alpha) for c, res in self.fits.items()}, names=["cause", "term"]
+        )
+
+    params = property(lambda self: self.summary_frame()["coef"])
+    bse = property(lambda self: self.summary_frame()["se"])
+    pvalues = property(lambda self: self.summary_frame()["pvalue"])
+
+    def _evaluator(self, rows: NewRows, causes: Any) -> _AbsoluteRisk:
+        counted = np.array([cause in causes for cause in self.fits], dtype=np.intp)
+        return _AbsoluteRisk([res.evaluator(rows) for res in self.fits.values()], counted)
+
+    def complement(self, rows: NewRows, cause: int) -> _AbsoluteRisk:
+        if self.causes[cause] not in self.fits:
+            raise DataError(f"There are no events of cause {self.causes[cause]!r}.")
+        return self._evaluator(rows, [self.causes[cause]])
+
+    def predict_event_free(
+        self, new: Any = None, *, strata: Any = None, offset: Any = None
+    ) -> SurvivalCurves:
+        """Each subject's chance of having had none of the causes."""
+        rows = self.design.rows(new, strata=strata, offset=offset)
+        return rows.curves(self._evaluator(rows, self.causes))
+
+    def problems(self) -> list[str]:
+        return [
+            f"Cause {cause}: {text}" for cause, res in self.fits.items() for text in res.problems()
+        ]
+
+    def report(self, alpha: float = 0.05) -> Report:
+        fits = self.fits.items()
+        sections = [replace(res.coefficient_section(alpha), title=f"Cause {c}") for c, res in fits]
+        notes = [f"Cause {cause}: {text}" for cause, res in fits for text in res.notes()]
+        facts = next(iter(fits))[1].facts() | self.facts()
+        return Report("Cause-specific Cox models", facts, sections, notes=notes)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CauseSpecificOptions(CoxOptions):
+    cause: Any = None
+
+
+class CauseSpecificCox(Model[CauseSpecificOptions, CauseSpecificResults]):
+    """A Cox model for each cause, with absolute risks as in riskRegression's ``CSC``.
+
+    Parameters
+    ----------
+    y : Surv
+        With ``type="mstate"``; (start, stop] rows are allowed.
+    X : DataFrame or array_like
+    cause : optional
+        The cause that predictions are about unless they name another.
+    **options
+        Those of `CoxPH`.
+
+    References
+    ----------
+    Ozenne, Sørensen, Scheike, Torp-Pedersen and Gerds (2017), The R Journal 9(2):440.
+
+    Examples
+    --------
+    >>> import pysurvstat as ps
+    >>> formula, pbc = 'Surv(time, status, type="mstate") ~ age', ps.datasets.load("pbc")
+    >>> res = ps.CauseSpecificCox.from_formula(formula, pbc).fit()
+    >>> res.predict_incidence({"age": [40, 60]}, cause=2).at([1000, 2000]).shape
+    (2, 2)
+    """
+
+    Options = CauseSpecificOptions
+    needs = Needs(responses=("mstate",))
+
+    def fit_design(self, design: Design, controls: Controls) -> CauseSpecificResults:
+        options = CoxOptions(**{k: v for k, v in self.options.as_dict().items() if k != "cause"})
+        fits = {}
+        for cause in design.y.causes:
+            if (y := design.y.of_cause(cause)).event.any():
+                model = CoxPH.from_source(replace(self.source, y=self.y.of_cause(cause)), options)
+                fits[cause] = model.fit_design(replace(design, y=y, shared=True), controls)
+        return CauseSpecificResults(self, design, fits)

@@ -1,0 +1,187 @@
+"""Tests that groups have the same survival, or the same incidence of one cause."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pysurvstat.core import checks, limits
+from pysurvstat.core.columns import label, read_numbers
+from pysurvstat.core.errors import DataError, OptionError
+from pysurvstat.core.inference import ChiSquareTest
+from pysurvstat.core.newton import independent_columns, quadratic_form
+from pysurvstat.core.product_limit import ProductLimit, ratio
+from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.sweep import Sweep
+from pysurvstat.core.types import Floats
+from pysurvstat.formula.design import Design, Needs
+from pysurvstat.models.base import Model
+from pysurvstat.models.nonparametric.gray import gray_scores
+from pysurvstat.models.nonparametric.grouped import group_index
+from pysurvstat.models.options import Controls, Options
+
+_ADJUSTMENTS = {"holm": "holm", "bonferroni": "bonferroni", "fdr": "fdr_bh", "none": ""}
+
+
+@dataclass(frozen=True, repr=False)
+class GroupTest(ChiSquareTest):
+    """A test with a `table` of its groups, and the `variance` of their scores."""
+
+    table: pd.DataFrame = field(compare=False)
+    variance: Floats = field(compare=False)
+    n_dropped: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _GroupOptions(Options):
+    strata: Any = None
+
+
+class _Groups(Model[_GroupOptions, Design]):
+    Options = _GroupOptions
+    needs = Needs(responses=("right", "counting"), groups="apart")
+
+    @property
+    def title(self) -> str:
+        return "The log-rank test"
+
+    def fit_design(self, design: Design, controls: Controls) -> Design:
+        groups = design.others.get("group")
+        if groups is None or len(groups.levels) < 2:
+            raise DataError("A test needs at least two groups on the right of the formula.")
+        remedy = "A continuous variable belongs in a Cox model."
+        limits.enforce(
+            len(groups.levels) * len(design.y), limits.GROUP_CELLS, "rows times groups", remedy
+        )
+        limits.enforce(len(groups.levels), limits.GROUPS, "groups", remedy)
+        return design
+
+
+class _CauseGroups(_Groups):
+    needs = Needs(responses=("mstate",), groups="apart")
+
+    @property
+    def title(self) -> str:
+        return "Gray's test"
+
+
+def _read(family: type[_Groups], y: Any, data: Any, options: dict[str, Any]) -> Design:
+    build: Callable[..., _Groups] = family.from_formula if isinstance(y, str) else family
+    return build(y, data, **options).fit()
+
+
+def _test(design: Design, score: Floats, variance: Floats, columns: dict[str, Floats]) -> GroupTest:
+    groups, size = design.others["group"], np.sqrt(np.maximum(np.diag(variance), 1e-300))
+    table = pd.DataFrame(
+        {"n": groups.counts(), **columns}, group_index(groups, design.role_names["group"])
+    )
+    used = np.diag(variance) > 1e-12 * np.diag(variance).max(initial=0)
+    df = int(independent_columns((variance / np.outer(size, size))[used][:, used]).sum())
+    statistic = quadratic_form(score[used], variance[used][:, used])
+    return GroupTest(statistic, df, table, variance, sum(design.dropped.values()))
+
+
+def _logrank(design: Design, rho: float) -> GroupTest:
+    checks.number("rho", rho)
+    sets, groups = RiskSets(design.y, design.strata_codes), design.others["group"]
+    group, size, ones = sets.sort(groups.codes), len(groups.levels), np.ones(len(design.y))
+    curve, sweep = ProductLimit.of(sets, ones), Sweep.over_risk_sets(sets)
+    weight = np.where(sets.first, 1, np.roll(curve.survival, 1)) ** rho
+    observed = np.bincount(group, sets.event * weight[sets.slot], size)
+    at, spread = sweep.slots, weight**2 * curve.n_event * ratio(curve.survivors, curve.n_risk - 1)
+    shares = sweep.sums((group == np.arange(size)[:, None]) * 1.0, ones) / curve.n_risk[at]
+    expected = shares @ (weight * curve.n_event)[at]
+    variance = np.diag(shares @ spread[at]) - (shares * spread[at]) @ shares.T
+    return _test(
+        design, observed - expected, variance, {"observed": observed, "expected": expected}
+    )
+
+
+def logrank(
+    formula: Any, data: Any, *, rho: float = 0, trend: Any = False, **options: Any
+) -> GroupTest:
+    """The log-rank test that groups have the same hazard, equal to R's ``survdiff``.
+
+    Parameters
+    ----------
+    formula : str or Surv
+        The groups are on the right, and ``strata()`` stratifies. (start, stop] rows are allowed.
+    data : table or array_like
+        The formula's table; with a `Surv`, the groups.
+    rho : float
+        Weight each event by the pooled survival just before it, to this power. 1 is Peto's test.
+    trend : bool or array_like
+        Test for a trend across the groups, scored 1, 2, ... or as given, on one degree of freedom.
+    strata, subset, context : optional
+        As in `CoxPH`.
+
+    References
+    ----------
+    Harrington and Fleming (1982), Biometrika 69:553.
+
+    Examples
+    --------
+    >>> import pysurvstat as ps
+    >>> ps.logrank("Surv(time, status) ~ sex", ps.datasets.load("lung"))
+    10.33 on 1 df, p = 0.001
+    """
+    found = _logrank(_read(_Groups, formula, data, options), rho)
+    if trend is False:
+        return found
+    table = found.table
+    scores = np.arange(1.0, len(table) + 1) if trend is True else read_numbers(trend, "trend")
+    if len(scores) != len(table) or not np.ptp(scores) > 0:
+        raise OptionError(f"trend needs {len(table)} scores, one for each group, that differ.")
+    gap = scores @ (table["observed"] - table["expected"])
+    return replace(found, statistic=float(gap**2 / (scores @ found.variance @ scores)), df=1)
+
+
+def pairwise_logrank(
+    formula: Any, data: Any, *, rho: float = 0, adjust: str = "holm", **options: Any
+) -> pd.DataFrame:
+    """`logrank` for each pair of groups alone: ``statistic``, ``pvalue`` and ``adjusted``.
+
+    `adjust` is "holm", "bonferroni", "fdr" (Benjamini-Hochberg) or "none".
+    """
+    from statsmodels.stats.multitest import multipletests
+
+    checks.choice("adjust", adjust, _ADJUSTMENTS)
+    design = _read(_Groups, formula, data, options)
+    groups, rows = design.others["group"], {}
+    for a, b in combinations(range(len(groups.levels)), 2):
+        found = _logrank(
+            design.take(np.flatnonzero((groups.codes == a) | (groups.codes == b))), rho
+        )
+        rows[label(groups.levels[a]), label(groups.levels[b])] = found.statistic, found.pvalue
+    table = pd.DataFrame([*rows.values()], pd.MultiIndex.from_tuples(rows), ["statistic", "pvalue"])
+    table["adjusted"], tested = table["pvalue"], table["pvalue"].notna()
+    if _ADJUSTMENTS[adjust] and tested.any():
+        table.loc[tested, "adjusted"] = multipletests(
+            table["pvalue"][tested], method=_ADJUSTMENTS[adjust]
+        )[1]
+    return table.rename_axis(["first", "second"])
+
+
+def gray_test(
+    formula: Any, data: Any, *, cause: Any = None, rho: float = 0, **options: Any
+) -> GroupTest:
+    """Gray's test that groups share the cumulative incidence of a cause, as cmprsk's ``cuminc``.
+
+    The response is ``Surv(time, status, type="mstate")``, and `cause` is the first by default.
+    The other parameters are those of `logrank`.
+
+    References
+    ----------
+    Gray (1988), Annals of Statistics 16:1141.
+    """
+    checks.number("rho", rho, -10)
+    design = _read(_CauseGroups, formula, data, options)
+    design.y.require_no_entry("Gray's test")
+    groups, own = design.others["group"], design.y.is_cause(cause, default_first=True)
+    score, variance = gray_scores(design.y, own, groups.codes, design.strata_codes, rho)
+    return _test(
+        design, score, variance, {"events": np.bincount(groups.codes, own), "score": score}
+    )
