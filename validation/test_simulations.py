@@ -55,5 +55,5 @@ def test_the_same_function_runs_on_the_lymphoma_study():
     table, results = example["compare_blocks"](
         data, blocks | {"Genes": blocks["Genes"][:300]}, example["QUICK"], 1
     )
-    assert list(table.index) == ["Genes", "Clinical", "Genes + Clinical"]
+    assert [row[0] for row in table.rows] == ["Genes", "Clinical", "Genes + Clinical"]
     assert [(run.nobs, len(run.failures)) for run in results.values()] == [(240, 0)] * 3

@@ -84,7 +84,7 @@ def compare_blocks(data, blocks, grids=None, n_jobs=-1):
     For each of two blocks and for both, the super learner picks among four learners, their
     options, and using all the columns or those that CoxNet selects.
     """
-    table, results = {}, {}
+    notes, results = [], {}
     for chosen in [*([name] for name in blocks), list(blocks)]:
         model = ps.SuperLearner.from_formula(
             f"Surv(time, event) ~ {' + '.join(chosen)}",
@@ -96,24 +96,19 @@ def compare_blocks(data, blocks, grids=None, n_jobs=-1):
         )
         name, begin = " + ".join(chosen), time.perf_counter()
         results[name] = found = ps.cross_validate(model, folds=5, risk="median", n_jobs=n_jobs)
-        mean, sd = found.scores.mean(), found.scores.std()
-        table[name] = {
-            "MAE-margin": f"{mean['mae_margin']:.1f} ± {sd['mae_margin']:.1f}",
-            "C-index": f"{mean['c_index']:.2f} ± {sd['c_index']:.2f}",
-            "Learners chosen": ", ".join(found.choices["learner"]),
-            "Seconds": f"{time.perf_counter() - begin:.0f}",
-        }
-    return pd.DataFrame(table).T, results
+        learners, seconds = ", ".join(found.choices["learner"]), time.perf_counter() - begin
+        notes.append(f"{name} chose {learners}, in {seconds:.0f} s.")
+    return ps.tables.comparison(results, notes=notes), results
 
 
 def plot_patients(curves, title):
     """Held-out curves of five patients, from a poor outlook to a good one."""
     order = np.argsort(curves.median(extrapolate=True).to_numpy())
     chosen = curves[order[(np.linspace(0.05, 0.95, 5) * len(order)).astype(int)]]
-    ax = chosen.plot(Figure(figsize=(5.5, 3.8), layout="constrained").subplots())
-    ax.axhline(0.5, color="grey", linestyle=":", linewidth=1)
+    ax = Figure(figsize=(5.5, 3.8), layout="constrained").subplots()
+    ps.plots.survival_curves(chosen, ax=ax, medians=True, xlabel="Months")
     ax.get_legend().set_title("Patient")
-    ax.set(title=title, xlabel="Months")
+    ax.figure.suptitle(title)
     return ax.figure
 
 
@@ -128,7 +123,7 @@ def main(argv=None):
 
     table, results = compare_blocks(*simulate_cohort(), grids, args.jobs)
     print("Simulated ALS cohort: mean ± SD over five outer folds (MAE-margin in months)")
-    print(table.to_string())
+    print(table)
     print("On its real patients the study reports 18.8 and 0.52, 14.4 and 0.71, 14.2 and 0.70.")
     args.output.mkdir(parents=True, exist_ok=True)
     figure = plot_patients(results["Image + Clinical"].curves, "Held-out curves (simulated cohort)")
@@ -137,7 +132,7 @@ def main(argv=None):
 
     if args.dlbcl:
         print("\nThe lymphoma study: mean ± SD over five outer folds (MAE-margin in years)")
-        print(compare_blocks(*read_lymphoma(args.dlbcl), grids, args.jobs)[0].to_string())
+        print(compare_blocks(*read_lymphoma(args.dlbcl), grids, args.jobs)[0])
     return results
 
 

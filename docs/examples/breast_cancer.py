@@ -3,6 +3,8 @@
 validation/r/breast_cancer.R does the same in R, and every figure here is compared with it.
 """
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -56,3 +58,6 @@ out["Full less basic"] = check.differences[["estimate", "se"]]
 if __name__ == "__main__":
     for title, figures in out.items():
         print(f"\n{title}\n{np.round(figures, 4)}")
+    Path("output").mkdir(exist_ok=True)
+    ps.tables.univariable(cox).to_docx("output/breast_cancer.docx")
+    ps.plots.kaplan_meier(km, xlabel="Years").figure.savefig("output/breast_cancer.png", dpi=300)

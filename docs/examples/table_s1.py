@@ -23,14 +23,17 @@ models = {
     for name, (x, steps) in recipes.items()
 }
 title = "Cox models of distant metastasis (GSE7390, training rows)"
-print(ps.tables.regression(models, labels={"er[T.positive]": "ER-positive"}, title=title))
+print(
+    ps.tables.regression(models, labels={"er[T.positive]": "ER-positive"}, title=title), end="\n\n"
+)
 
 years = np.array([3, 5, 10])
 y = ps.Surv(test["time"] / 365.25, test["event"])
 areas = {name: ps.metrics.auc(y, res.predict(test), years) for name, res in models.items()}
-cells = {
-    name: [f"{row.estimate:.2f} ({row.lower:.2f}-{row.upper:.2f})" for row in frame.itertuples()]
+rows = [
+    [name, *(f"{row.estimate:.2f} ({row.lower:.2f}-{row.upper:.2f})" for row in frame.itertuples())]
     for name, frame in areas.items()
-}
-print(f"\nAUC (95% CI) on the {len(test)} held-out patients")
-print(pd.DataFrame(cells, index=[f"{t} years" for t in years]).T.to_string())
+]
+title = f"AUC (95% CI) on the {len(test)} held-out patients"
+header = ["Model", *(f"{t} years" for t in years)]
+print(ps.tables.Table(header, rows, pd.concat(areas), title=title))

@@ -53,11 +53,15 @@ def main(seed=2006):
     median = np.median(areas, axis=1)
     mad = np.median(np.abs(areas - median[:, None]), axis=1)
     cells = np.vectorize("{:.3f} ({:.3f})".format)(median, mad).transpose(0, 2, 1)
-    rows = pd.MultiIndex.from_product([DESIGNS, [f"Year {year}" for year in YEARS]])
-    print(f"Median test AUC (median absolute deviation) over {REPLICATIONS} simulated replications")
-    print(pd.DataFrame(cells.reshape(len(rows), -1), rows, list(MODELS)).to_string())
-    print("\n" + "; ".join(f"{name}: {terms}" for name, terms in MODELS.items()))
-    print("In Design 1 the paper's Model 3 beats Model 1. If only the group matters, it cannot.")
+    index = pd.MultiIndex.from_product([DESIGNS, [f"Year {year}" for year in YEARS]])
+    rows = [[*names, *own] for names, own in zip(index, cells.reshape(len(index), -1))]
+    numbers = pd.DataFrame(median.transpose(0, 2, 1).reshape(len(index), -1), index, list(MODELS))
+    title = f"Median test AUC (median absolute deviation), {REPLICATIONS} simulated replications"
+    notes = [
+        "; ".join(f"{name}: {terms}" for name, terms in MODELS.items()),
+        "In Design 1 the paper's Model 3 beats Model 1. If only the group matters, it cannot.",
+    ]
+    print(ps.tables.Table(["Design", "Time", *MODELS], rows, numbers, 2, title, notes))
     return areas
 
 

@@ -23,12 +23,19 @@ def _require_likelihood(res: Any) -> None:
         )
 
 
-def _refit(res: Any, keep: Ints) -> tuple[float, float]:
-    """The log-likelihood and the degrees of freedom with some of the columns, on the same rows."""
+def refit(res: Any, keep: Ints) -> Any:
+    """The fit with some of the columns, on the same rows. It has no terms, and cannot predict."""
     design, coding = res.design, res.design.recipe.coding
-    recipe = replace(design.recipe, coding=replace(coding, names=[coding.names[j] for j in keep]))
+    recipe = replace(
+        design.recipe,
+        coding=replace(coding, names=[coding.names[j] for j in keep], parts=[], spans=[]),
+    )
     smaller = replace(design, _matrix=design.X.T[keep].T, recipe=recipe, shared=False)
-    fitted = res.model.fit_design(smaller, Controls())
+    return res.model.fit_design(smaller, Controls())
+
+
+def _refit(res: Any, keep: Ints) -> tuple[float, float]:
+    fitted = refit(res, keep)
     return fitted.llf, fitted.df_model
 
 

@@ -10,10 +10,9 @@ from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.incidence import IncidenceCurves
 from pysurvstat.core.errors import DataError
 from pysurvstat.core.types import Floats
+from pysurvstat.plots import canvas
+from pysurvstat.plots.canvas import COLOURS
 
-# Okabe and Ito's colour-blind-safe palette; the dashes tell curves apart in greyscale.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-DASHES = ("-", "--", "-.", ":")
 _POINTS = 2000
 
 
@@ -23,6 +22,8 @@ def survival_curves(
     ax: Any = None,
     until: float | None = None,
     conf_int: bool = False,
+    medians: bool = False,
+    xlabel: str = "Time",
     alpha: float = 0.05,
 ) -> Any:
     """Draw each subject's curve as far as it is known, and return the axes.
@@ -36,6 +37,9 @@ def survival_curves(
         The end of the time axis.
     conf_int : bool
         Shade pointwise intervals with coverage ``1 - alpha``.
+    medians : bool
+        Mark where each curve passes one half.
+    xlabel : str
     alpha : float
     """
     rising = isinstance(curves, IncidenceCurves)
@@ -52,14 +56,11 @@ def survival_curves(
     known = np.where(times <= ends[:, None], 1.0, np.nan)
     values = curves.at(times).to_numpy() * known
     values = 1 - values if rising else values
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(layout="constrained")
+    ax = canvas.axes(ax)
     stepped, few = curves.evaluator.stepped, len(curves) <= len(COLOURS)
     lines = []
     for k, row in enumerate(values):
-        style = {"color": COLOURS[k], "ls": DASHES[k % 4]} if few else {"color": COLOURS[0]}
+        style = canvas.line_style(k) if few else {"color": COLOURS[0]}
         drawstyle = "steps-post" if stepped else "default"
         lines += ax.plot(times, row, drawstyle=drawstyle, alpha=1 if few else 0.25, **style)
     if conf_int:
@@ -68,17 +69,17 @@ def survival_curves(
             lines, band["lower"].to_numpy() * known, band["upper"].to_numpy()
         ):
             ax.fill_between(times, low, high, step=step, color=line.get_color(), alpha=0.15, lw=0)
+    if medians:
+        ax.axhline(0.5, **canvas.GUIDE)
+        for line, median in zip(lines, curves.median()):
+            look = canvas.GUIDE | {"color": line.get_color(), "zorder": 3}
+            ax.plot([median] * 2, [0, 0.5], marker="o", markevery=[1], ms=3.5, **look)
     if few and len(lines) > 1:
-        legend = ax.legend(lines, [label(name) for name in curves.index], frameon=False)
-        for text in legend.get_texts():
-            text.set_parse_math(False)
-    ax.set(
-        xlabel="Time",
-        ylabel="Cumulative incidence" if rising else "Survival probability",
-        xlim=(times[0], until),
-        ylim=(0, 1.02),
+        canvas.legend(ax, lines, [label(name) for name in curves.index])
+    ax.set(xlim=(times[0], until), ylim=(0, 1.02))
+    return canvas.name_axes(
+        ax, xlabel, "Cumulative incidence" if rising else "Survival probability"
     )
-    return ax
 
 
 def _times(curves: SurvivalCurves, until: float) -> Floats:

@@ -22,6 +22,7 @@ def test_markdown_has_r_figures_and_counts_the_rows(models):
         "|          | ECOG |        0.49 | 0.11 | 1.4e-05 |\n\n"
         "Crude. Rows: 228; events: 165.\n\n"
         "Adjusted. Rows: 227 (dropped: 1 with missing covariates); events: 164.\n\n"
+        "Ties: Efron.\n\n"
         "The models were fitted on different rows."
     )
 

@@ -1,0 +1,21 @@
+site_name: pysurvstat
+theme:
+  name: readthedocs
+  highlightjs: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options: {warnings: false}
+            show_root_heading: true
+            show_source: false
+nav:
+  - index.md
+  - Basics: [models.md, formulas.md, from-r.md, data.md]
+  - Inference: [kaplan-meier.md, cox.md, aft.md, time-varying.md, competing-risks.md]
+  - Prediction: [mtlr.md, forest.md, coxnet.md, sir.md, selection.md, metrics.md, external-validation.md]
+  - Manuscripts: [tables.md, figures.md, lymphoma.md]
+  - Reference: [api.md, validation.md, speed.md, architecture.md]

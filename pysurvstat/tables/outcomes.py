@@ -1,0 +1,146 @@
+"""Tables of survival by group, and of cross-validated models."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pysurvstat.core.curves.curves import read_times
+from pysurvstat.core.errors import OptionError
+from pysurvstat.core.formatting import format_level, format_time
+from pysurvstat.tables.footnotes import read_notes
+from pysurvstat.tables.labels import Labels
+from pysurvstat.tables.styles import read_style
+from pysurvstat.tables.table import Table
+
+
+def group_names(res: Any, labels: Any, levels: Any) -> list[str]:
+    if not hasattr(res, "groups"):
+        raise OptionError("This needs a fitted KaplanMeier or AalenJohansen model.")
+    words = Labels(labels, levels, res.groups.names)
+    if res.design.strata is None:
+        return ["All"]
+    return [words.group(res.groups.names, group) for group in res.groups.tolist()]
+
+
+def chosen_cause(res: Any, cause: Any) -> Any:
+    """The cause that is asked for, or the model's own; None where there is only one."""
+    y = res.design.y
+    if y.type == "mstate":
+        return y.causes[y.cause_position(res.model.options.cause if cause is None else cause)]
+    if cause is not None:
+        raise OptionError("cause= needs a fitted AalenJohansen model.")
+    return None
+
+
+def curves_at(res: Any, times: Any, alpha: float, cause: Any) -> pd.DataFrame:
+    """``estimate`` is survival or incidence, by group and then time; NaN where it is not known."""
+    if cause is not None:
+        frame = res.summary_frame(times, alpha, cause=cause).rename(
+            columns={"incidence": "estimate"}
+        )
+    else:
+        frame = res.summary_frame(times, alpha).rename(columns={"survival": "estimate"})
+    last = np.append(res.sets.first[1:], True)
+    ends = np.where(res.curve.survival[last] > 0, res.sets.time[last], np.inf)
+    unknown = frame["time"].to_numpy() > np.repeat(ends, len(frame) // len(ends))
+    frame.loc[unknown, ["estimate", "se", "lower", "upper"]] = np.nan
+    return frame
+
+
+def survival(
+    res: Any,
+    times: Any = (),
+    *,
+    cause: Any = None,
+    labels: Mapping[str, str] | None = None,
+    levels: Mapping[str, Any] | None = None,
+    style: str = "plain",
+    digits: int = 1,
+    alpha: float = 0.05,
+    title: str = "",
+    notes: str | Iterable[str] = (),
+) -> Table:
+    """A Kaplan-Meier fit's medians and survival at `times`, by group.
+
+    For an Aalen-Johansen fit it has the incidence of `cause` instead. The other parameters are
+    those of `regression`.
+    """
+    names, form = group_names(res, labels, levels), read_style(style, digits)
+    y, codes, level = res.design.y, res.design.rows().strata, f"({format_level(alpha)} CI)"
+    cause, competing = chosen_cause(res, cause), y.type == "mstate"
+    event = y.is_cause(cause) if competing else y.event
+    n, events = np.bincount(codes), np.bincount(codes[event], minlength=len(names))
+    header, columns = ["Group", "Events/N"], [names, [f"{d:,}/{k:,}" for d, k in zip(events, n)]]
+    parts, limits = [], ["estimate", "lower", "upper"]
+
+    def add(heading: str, measure: str, frame: pd.DataFrame, scale: float, missing: str) -> None:
+        header.append(f"{heading} {level}")
+        values = (frame[limits] * scale).to_numpy()
+        columns.append([form.interval(a, b, c, missing=missing) for a, b, c in values])
+        kept = frame.filter(["time", *limits]).reset_index(drop=True)
+        parts.append(kept.assign(group=names, measure=measure, n=n, events=events))
+
+    if not competing:
+        add("Median", "median", res.median(alpha), 1, "NR")
+    measure = "incidence" if competing else "survival"
+    for t in np.unique(read_times(times)) if np.size(times) else ():
+        heading = f"{measure.capitalize()} at {format_time(t)}, %"
+        add(heading, measure, curves_at(res, [t], alpha, cause), 100, "NA")
+    if not parts:
+        raise OptionError("Give the times at which to show the incidence.")
+    shown, facts = "".join("".join(own) for own in columns[2:]), res.facts()
+    own = [f"Cause: {cause}."] * competing
+    own += [f"{key}: {facts[key]}." for key in ("Rows", "Time unit", "Weights") if key in facts]
+    own += ["NR: not reached."] * ("NR" in shown) + ["NA: past follow-up, or undefined."] * (
+        "NA" in shown
+    )
+    frame = pd.concat(parts, ignore_index=True)
+    frame = frame.reindex(columns=["group", "measure", "time", "n", "events", *limits])
+    return Table(
+        header, [list(row) for row in zip(*columns)], frame, 1, title, own + read_notes(notes)
+    )
+
+
+def comparison(
+    results: Mapping[str, Any],
+    *,
+    style: str = "plain",
+    digits: int = 3,
+    title: str = "",
+    notes: str | Iterable[str] = (),
+) -> Table:
+    """Results of `cross_validate`, by name, as mean ± SD over their folds."""
+    from pysurvstat.selection.scoring import METRICS
+
+    if (
+        not isinstance(results, Mapping)
+        or not all(hasattr(cv, "folds") for cv in results.values())
+        or not results
+    ):
+        raise OptionError("comparison() needs a dict of the results of cross_validate.")
+    form = read_style(style, digits)
+    summaries = {name: cv.scores.agg(["mean", "std", "count"]).T for name, cv in results.items()}
+    frame = pd.concat(summaries, names=["model", "metric"]).rename(
+        columns={"std": "sd", "count": "folds"}
+    )
+    metrics, rows, own = frame.index.unique("metric"), [], ["Mean ± SD over the held-out folds."]
+    for name, found in summaries.items():
+        cells = []
+        for mean, sd, _ in found.reindex(metrics).to_numpy():
+            # A time needs fewer decimals than a probability does.
+            shown = max(form.digits - len(f"{abs(mean):.0f}") * (abs(mean) >= 1), 0)
+            cells.append(
+                "NA" if np.isnan(mean) else " ± ".join(form.number(v, shown) for v in (mean, sd))
+            )
+        rows.append([str(name), *cells])
+        if lost := int(results[name].scores.isna().any(axis=1).sum()):
+            own.append(
+                f"{name}: a score is missing in {lost} of {len(results[name].scores)} folds."
+            )
+    first, *others = results.values()
+    if not all(cv.folds.equals(first.folds) and cv.tau == first.tau for cv in others):
+        own.append("The models were judged on different rows, folds or horizons.")
+    header = ["Model", *(METRICS[metric][0] for metric in metrics)]
+    return Table(header, rows, frame, 1, title, own + read_notes(notes))
