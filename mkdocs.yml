@@ -14,7 +14,7 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Basics: [models.md, formulas.md, from-r.md, data.md]
+  - Basics: [models.md, formulas.md, from-r.md, data.md, saving.md]
   - Inference: [kaplan-meier.md, cox.md, aft.md, time-varying.md, competing-risks.md]
   - Prediction: [mtlr.md, forest.md, coxnet.md, sir.md, selection.md, metrics.md, external-validation.md]
   - Manuscripts: [tables.md, figures.md, lymphoma.md]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pysurvstat.core.errors import (
     ConvergenceWarning,
     DataError,
+    FileError,
     FormulaError,
     LimitError,
     MetricWarning,
@@ -44,6 +45,7 @@ _HOMES = {
     "models.nonparametric.comparing": ["gray_test", "logrank", "pairwise_logrank"],
     "preparation": ["build_intervals", "check_intervals", "split_follow_up"],
     "selection.validating": ["optimism", "validate"],
+    "storage": ["load"],
 }
 _HOME = {name: home for home, names in _HOMES.items() for name in names}
 
@@ -73,6 +75,7 @@ if TYPE_CHECKING:
         tune,
     )
     from pysurvstat.selection.validating import optimism, validate
+    from pysurvstat.storage import load
 
 __all__ = [
     "AFT",
@@ -85,6 +88,7 @@ __all__ = [
     "CoxNet",
     "CoxPH",
     "DataError",
+    "FileError",
     "FineGray",
     "FormulaError",
     "Impute",
@@ -109,6 +113,7 @@ __all__ = [
     "cross_validate",
     "datasets",
     "gray_test",
+    "load",
     "logrank",
     "metrics",
     "optimism",

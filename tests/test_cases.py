@@ -118,4 +118,10 @@ def test_aft():
 def test_unknown_status_code_is_refused():
     formula, data, _, _ = read("logrank-invalid-status")
     with pytest.raises(ps.DataError, match=r"status .* invalid status value in rows .*found 9"):
-        ps.KaplanMeier.from_formula(formula, data)
+        ps.logrank(formula, data)
+
+
+def test_stratified_logrank():
+    formula, data, _, expect = read("logrank-stratified")
+    found = ps.logrank(formula, data)
+    close([found.statistic, found.df, found.pvalue], [expect[k] for k in ("chisq", "df", "p")])

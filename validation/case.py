@@ -51,10 +51,10 @@ class Feature:
             raise LookupError(f"No answer from R yet: python -m validation.regenerate {self.name}")
         expected = dict(self.reference["cases"][case.key])
         found = self.compute(case, expected.pop("given", {}))
-        return {name: _error(name, found[name], expected) for name in expected}
+        return {name: error_in(name, found[name], expected) for name in expected}
 
 
-def _error(name: str, found: Any, expected: dict[str, Any]) -> float:
+def error_in(name: str, found: Any, expected: dict[str, Any]) -> float:
     ours, theirs = np.asarray(found, float).ravel(), np.array(expected[name], float).ravel()
     if ours.shape != theirs.shape or (np.isnan(ours) != np.isnan(theirs)).any():
         return np.inf

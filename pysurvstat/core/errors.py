@@ -29,6 +29,10 @@ class OptionError(SurvivalError, ValueError, TypeError):
     """An option is unknown, out of range or at odds with another."""
 
 
+class FileError(SurvivalError, ValueError):
+    """A model file is damaged, foreign or too new."""
+
+
 class LimitError(SurvivalError, ValueError):
     """The input is past a documented limit."""
 

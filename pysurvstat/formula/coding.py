@@ -97,6 +97,14 @@ class Variable:
             return list(self.labels)
         return [f"{self.name}[{text}]" for text in self.labels] or [self.name]
 
+    def marked_levels(self, reduced: bool) -> list[int] | None:
+        """The level that each column marks, if this is a factor coded by indicators."""
+        if self.counts is None:
+            return None
+        coded = self.columns(np.arange(len(self.labels)), reduced)
+        marks = ((coded != 0).sum(axis=1) == 1).all() and (coded.max(axis=1) == 1).all()
+        return coded.argmax(axis=1).tolist() if marks else None
+
     def prepare(self, value: Any, index: pd.Index) -> Any:
         """Numbers, or a factor's training codes. A level that training never saw is refused."""
         if self.counts is None:

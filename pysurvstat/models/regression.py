@@ -33,6 +33,7 @@ from pysurvstat.formula.design import Design
 from pysurvstat.models import comparisons
 from pysurvstat.models.options import Controls
 from pysurvstat.models.results import Results
+from pysurvstat.models.term_data import describe_terms
 
 
 class Problem(Protocol):
@@ -95,7 +96,7 @@ class Estimates:
             sandwich(self._inverse, self.problem.scores(self.solution.params), cluster)
         )
 
-    @property
+    @cached_property
     def df(self) -> float:
         free = int(self.solution.free.sum())
         return free - float(self._ridge @ np.diag(self._inverse)) if self._ridge.any() else free
@@ -321,10 +322,23 @@ class RegressionResults(Results, LikelihoodModelResults):
             columns["pvalue_valid"] = "", lambda valid: "" if valid else "not valid"
         return Section(frame, columns)
 
+    @cached_property
+    def n_clusters(self) -> int:
+        return 0 if self.design.cluster is None else int(self.design.cluster.max()) + 1
+
+    @cached_property
+    def rows_key(self) -> str:
+        """The same for fits whose rows have the same labels, in any order."""
+        return f"{pd.util.hash_pandas_object(self.design.index).to_numpy().sum():x}"
+
+    @cached_property
+    def term_data(self) -> dict[int, Any]:
+        return describe_terms(self)
+
     def facts(self) -> dict[str, str]:
-        facts, cluster = super().facts(), self.design.cluster
+        facts = super().facts()
         if self.estimates.robust:
-            by = "" if cluster is None else f", over {cluster.max() + 1:,} clusters"
+            by = f", over {self.n_clusters:,} clusters" if self.n_clusters else ""
             facts["Variance"] = f"robust (sandwich){by}"
         if l2 := getattr(self.model.options, "l2", 0):
             facts["Penalty"] = f"ridge, l2 = {l2:g}"
@@ -452,8 +466,6 @@ class RegressionResults(Results, LikelihoodModelResults):
             }
         return pd.DataFrame(shown | {"pvalue": wald["pvalue"], "coef": coef, "se": se}, index)
 
-    def _not_offered(self, *args: Any, **options: Any) -> None:
-        raise NotAvailableError("This statsmodels method is not offered for survival models.")
-
-    # statsmodels' versions pickle the patients' rows, or assume a patsy formula.
-    save = load = remove_data = t_test_pairwise = _not_offered
+    def t_test_pairwise(self, *args: Any, **options: Any) -> None:
+        """statsmodels' version assumes a patsy formula."""
+        raise NotAvailableError("t_test_pairwise is not offered; use contrast().")

@@ -1,6 +1,7 @@
 """What the results of every model have."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,34 @@ from pysurvstat.formula.recipe import NewRows
 SHOWN = 15
 
 
-class Results(Summarised):
+class Saveable(Summarised):
+    """A fit that can be written to a file."""
+
+    def save(self, path: Any, *, intervals: bool = False) -> None:
+        """Write the fit, without its training rows, for `pysurvstat.load`.
+
+        With `intervals`, a Cox model keeps the risk-set covariate means that the intervals of its
+        predictions need. The last of those can be one patient's row.
+        """
+        from pysurvstat import storage
+
+        storage.save(self, path, intervals=intervals)
+
+    def remove_data(self) -> None:
+        """Drop the training rows from these results, as saving and loading would."""
+        from pysurvstat import storage
+
+        self.__dict__ = vars(storage.without_rows(self))
+
+    @staticmethod
+    def load(path: Any, **options: Any) -> Any:
+        """The same as `pysurvstat.load`."""
+        from pysurvstat import storage
+
+        return storage.load(path, **options)
+
+
+class Results(Saveable):
     """A fitted model.
 
     Attributes
@@ -50,6 +78,10 @@ class Results(Summarised):
 
     def facts(self) -> dict[str, str]:
         """The opening lines of a summary."""
+        return dict(self._data_facts)
+
+    @cached_property
+    def _data_facts(self) -> dict[str, str]:
         design, y = self.design, self.design.y
         facts = {"Formula": self.model.formula, "Rows": describe_rows(self.nobs, design.dropped)}
         facts["Events"] = f"{self.n_events:,}" + (y.event_label and f" ({y.event_label})")

@@ -9,12 +9,12 @@ from pysurvstat.core.columns import label
 from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.combined import mixture
 from pysurvstat.core.formatting import format_number
-from pysurvstat.core.report import Report, Section, Summarised, describe_rows
-from pysurvstat.models.results import SHOWN
+from pysurvstat.core.report import Report, Section, describe_rows
+from pysurvstat.models.results import SHOWN, Saveable
 from pysurvstat.selection.scoring import METRICS, Scorer
 
 
-class SelectionResults(Summarised):
+class SelectionResults(Saveable):
     """The candidates' scores, and the winner refitted on all rows.
 
     Whatever else the winner's results have, such as `params`, is available here too.
@@ -45,9 +45,15 @@ class SelectionResults(Summarised):
         self.model, self.tau, self._dropped = model, scorer.tau, dropped
         order = board.loc[list(fits), "weight"].sort_values(ascending=False, kind="stable")
         self.members = [(float(weight), fits[k]) for k, weight in order.items()]
-        self.best, self.best_options = self.members[0][1], choices[order.index[0]]
+        self.best_options = choices[order.index[0]]
+        self._title, self._remarks = model.title, model.remarks()
+        self._last_time = float(self.best.design.y.time.max())
         self._ranked_choices = [choices[k] for k in board.index]
         self.leaderboard = board.set_axis(pd.RangeIndex(1, len(board) + 1, name="rank"))
+
+    @property
+    def best(self) -> Any:
+        return self.members[0][1]
 
     def __getattr__(self, name: str) -> Any:
         members = self.__dict__.get("members", [])
@@ -62,7 +68,7 @@ class SelectionResults(Summarised):
         if len(curves) == 1:
             return curves[0]
         weights = np.array([weight for weight, _ in self.members])
-        return mixture(curves, weights, float(self.design.y.time.max()))
+        return mixture(curves, weights, self._last_time)
 
     def choices(self) -> dict[str, Any]:
         """What was chosen, here and by the winner's own steps."""
@@ -105,20 +111,20 @@ class SelectionResults(Summarised):
         )
         for reason, failed in board[board["error"] != ""].groupby("error", sort=False):
             notes.append(f"Failed ({len(failed)}, such as {names[failed.index[0] - 1]}): {reason}")
-        notes += self.model.remarks() + self.problems()
+        notes += self._remarks + self.problems()
         notes.append(
             "The best score flatters the winner. For an honest one, cross_validate the model."
         )
         section = Section(frame[list(columns)], columns, "Leaderboard")
         return Report(
-            self.model.title[0].upper() + self.model.title[1:],
+            self._title[0].upper() + self._title[1:],
             {k: v for k, v in facts.items() if v},
             [section],
             notes=notes,
         )
 
     def __repr__(self) -> str:
-        return f"<Results of {self.model.title}: {_describe(self.best_options)}; see .summary()>"
+        return f"<Results of {self._title}: {_describe(self.best_options)}; see .summary()>"
 
 
 def _describe(choices: dict[str, Any]) -> str:

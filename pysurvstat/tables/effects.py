@@ -9,12 +9,11 @@ import numpy as np
 
 from pysurvstat.core.inference import chi2_pvalue, wald_columns
 from pysurvstat.core.newton import quadratic_form
-from pysurvstat.formula.coding import Variable
 from pysurvstat.models.comparisons import refit
+from pysurvstat.models.term_data import SPLINES
 from pysurvstat.tables.labels import Labels
 
-_SPLINES = ("ns", "bs", "cr", "rcs", "poly")
-_WRAPPERS = ("factor", "as.factor", "C", "relevel", "ordered", "Q", *_SPLINES)
+_WRAPPERS = ("factor", "as.factor", "C", "relevel", "ordered", "Q", *SPLINES)
 
 
 @dataclass(frozen=True)
@@ -42,15 +41,6 @@ def known_names(res: Any) -> set[str]:
     return {*res.params.index, *recipe.coding.slices, *variables, *columns}
 
 
-def _levels_of_columns(variable: Variable, reduced: bool) -> list[int] | None:
-    """The level that each column marks, if a factor is coded by indicators."""
-    if variable.counts is None:
-        return None
-    coded = variable.columns(np.arange(len(variable.labels)), reduced)
-    marks = ((coded != 0).sum(axis=1) == 1).all() and (coded.max(axis=1) == 1).all()
-    return coded.argmax(axis=1).tolist() if marks else None
-
-
 class Terms:
     """The terms of one fit, in a user's words."""
 
@@ -73,7 +63,7 @@ class Terms:
     def _details(self, v: int, reduced: bool) -> list[str]:
         """What tells a variable's columns apart; blank for a lone number."""
         variable = self.coding.variables[v]
-        if (marked := _levels_of_columns(variable, reduced)) is not None:
+        if (marked := variable.marked_levels(reduced)) is not None:
             return [self.labels.level(self._column(v), variable.labels[k]) for k in marked]
         return [name.removeprefix(variable.name).strip("[]") for name in variable.names(reduced)]
 
@@ -117,7 +107,7 @@ class Terms:
 
     def _arranged(self, part: Any, span: slice, fit: Any, effects: list[Line]) -> list[Line]:
         (v, reduced), term, names = part[0], effects[0].term, self.coding.names[span]
-        marked = _levels_of_columns(self.coding.variables[v], reduced) if len(part) == 1 else None
+        marked = self.coding.variables[v].marked_levels(reduced) if len(part) == 1 else None
         if len(effects) == 1 and marked is None:
             return effects
         at, estimates = fit.params.index.get_indexer(names), fit.estimates
@@ -129,10 +119,10 @@ class Terms:
                 chi2_pvalue(quadratic_form(coef[free], covariance[free][:, free]), free.sum())
             )
         title = self.labels.names.get(term, " × ".join(self._name(own) for own, _ in part))
-        if any(self.design.recipe.nodes[own].is_call(*_SPLINES) for own, _ in part):
+        if any(self.design.recipe.nodes[own].is_call(*SPLINES) for own, _ in part):
             title, effects = f"{title} (curve, {len(at)} df)", []
             if len(part) == 1 and sound:
-                effects = self._along_curve(term, v, span, coef, covariance)
+                effects = self._along_curve(term, v, coef, covariance)
         elif marked is not None:
             effects = self._by_level(v, span, marked, effects)
         elif len(part) > 1:
@@ -146,42 +136,28 @@ class Terms:
         return [heading, *(replace(line, indented=True) for line in effects)]
 
     def _by_level(self, v: int, span: slice, marked: list[int], effects: list[Line]) -> list[Line]:
-        # A fit's matrix is rebuilt from scaled columns, so its indicators need rounding.
-        X, out = np.rint(self.design.X[:, span]), []
-        for k, level in enumerate(self.coding.variables[v].labels):
+        variable, events, out = self.coding.variables[v], self.res.term_data[v], []
+        for k, level in enumerate(variable.labels):
             text = self.labels.level(self._column(v), level)
             if k in marked:
                 j = marked.index(k)
                 text = self.labels.names.get(self.coding.names[span][j], text)
-                line, rows = replace(effects[j], label=text), X[:, j] == 1
+                line = replace(effects[j], label=text)
             else:
-                line, rows = Line(effects[0].term, text, "reference", coef=0), ~X.any(axis=1)
-            out.append(replace(line, n=rows.sum(), events=events_of(self.res)[rows].sum()))
+                line = Line(effects[0].term, text, "reference", coef=0)
+            out.append(replace(line, n=(variable.counts or ())[k], events=events[k]))
         return out
 
-    def _along_curve(
-        self, term: str, v: int, span: slice, coef: Any, covariance: Any
-    ) -> list[Line]:
+    def _along_curve(self, term: str, v: int, coef: Any, covariance: Any) -> list[Line]:
         """A spline's coefficients mean nothing alone, so show its quartiles against its median."""
-        table, column = self.res.model.source.table, self._column(v)
-        if column not in table or not isinstance(table[column], np.ndarray):
+        if v not in self.res.term_data:
             return []
-        values = table[column][self.design.positions]
-        low, middle, high = np.argsort(values)[
-            np.ceil(len(values) * np.r_[1:4] / 4).astype(int) - 1
-        ]
-        out = []
-        for row in (low, high):
-            gap = self.design.X[row, span] - self.design.X[middle, span]
-            if gap.any():
+        (values, basis), middle, out = self.res.term_data[v], 1, []
+        for row in (0, 2):
+            gap = basis[row] - basis[middle]
+            if values[row] != values[middle]:
                 own = wald_columns(gap @ coef, np.sqrt(gap @ covariance @ gap), self.alpha)
                 numbers: Any = [float(own[key]) for key in ("estimate", "lower", "upper", "pvalue")]
                 text = f"{values[row]:.4g} vs {values[middle]:.4g}"
                 out.append(Line(term, text, "effect", True, *numbers))
         return out
-
-
-def events_of(res: Any) -> Any:
-    """Which rows have the event that a regression is about."""
-    y = res.design.y
-    return y.is_cause(res.model.options.cause) if y.type == "mstate" else y.event

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pysurvstat.tables.effects import events_of
-
 FITTED_MARK = "†"
 FITTED_NOTE = "The p-value of a term fitted or selected on the same outcomes is no valid test."
 _FACTS = ("Ties", "Weights", "Strata", "Variance", "Penalty")
@@ -19,7 +17,7 @@ def footnotes(models: dict[str, Any]) -> list[str]:
     about: dict[str, list[str]] = {}
     for name, res in models.items():
         facts = res.facts()
-        own = [f"Rows: {facts['Rows']}; events: {events_of(res).sum():,}."]
+        own = [f"Rows: {facts['Rows']}; events: {res.n_events:,}."]
         own += [f"{key}: {facts[key]}." for key in _FACTS if key in facts]
         own += res.step_remarks() + res.problems()
         own += ["NA: not estimable, being constant or aliased."] * bool(res.aliased)
@@ -29,8 +27,7 @@ def footnotes(models: dict[str, Any]) -> list[str]:
         note if len(names) == len(models) else f"{', '.join(names)}. {note}"
         for note, names in sorted(about.items(), key=lambda item: not item[0].startswith("Rows"))
     ]
-    first, *others = (res.design.index for res in models.values())
-    if not all(len(index) == len(first) and index.isin(first).all() for index in others):
+    if len(models) > 1 and len({res.rows_key for res in models.values()}) > 1:
         notes.append("The models were fitted on different rows.")
     if any(res.fitted_terms for res in models.values()):
         notes.append(f"{FITTED_MARK} {FITTED_NOTE}")

@@ -34,7 +34,7 @@ def _escape(text: str) -> str:
 def _wrapping_columns(table: "Table") -> str:
     """A longtable cannot shrink, so a wide one shares out the line and wraps its cells."""
     sizes = [
-        2 + max(min(max(map(len, cells)), 30), *map(len, head.split()), 5)
+        4 + max(0.7 * min(max(map(len, cells)), 30), *map(len, head.split()), 5)
         for head, *cells in zip(table.header, *table.rows)
     ]
     if sum(sizes) < 65:
@@ -54,7 +54,7 @@ def render(table: "Table") -> str:
         for text, n in table.spanners:
             head += [rf"\cmidrule(lr){{{at}-{at + n - 1}}}"] * bool(text)
             at += n
-    head += [" & ".join(map(_escape, table.header)) + r" \\", r"\midrule"]
+    head += [" & ".join(map(_escape, table.unbroken_header())) + r" \\", r"\midrule"]
     body = [
         r"\quad " * (k in table.indented) + " & ".join(map(_escape, row)) + r" \\"
         for k, row in enumerate(table.rows)

@@ -68,10 +68,8 @@ def survival(
     those of `regression`.
     """
     names, form = group_names(res, labels, levels), read_style(style, digits)
-    y, codes, level = res.design.y, res.design.rows().strata, f"({format_level(alpha)} CI)"
-    cause, competing = chosen_cause(res, cause), y.type == "mstate"
-    event = y.is_cause(cause) if competing else y.event
-    n, events = np.bincount(codes), np.bincount(codes[event], minlength=len(names))
+    level, cause = f"({format_level(alpha)} CI)", chosen_cause(res, cause)
+    competing, n, events = cause is not None, np.diff(res.sets.row_bounds), res.event_counts(cause)
     header, columns = ["Group", "Events/N"], [names, [f"{d:,}/{k:,}" for d, k in zip(events, n)]]
     parts, limits = [], ["estimate", "lower", "upper"]
 

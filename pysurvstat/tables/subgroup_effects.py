@@ -10,7 +10,7 @@ from pysurvstat.core import limits
 from pysurvstat.core.columns import Factor, to_factor
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.slips import check_text
-from pysurvstat.tables.effects import events_of
+from pysurvstat.models.term_data import events_of
 from pysurvstat.tables.footnotes import footnotes, read_notes
 from pysurvstat.tables.labels import Labels
 from pysurvstat.tables.regressions import by_name, effect_heading

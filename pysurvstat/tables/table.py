@@ -10,6 +10,7 @@ from os import PathLike, fspath
 import pandas as pd
 
 TEXT_WIDTH = 88
+_UNBROKEN = re.compile(r"\((N = [\d,]+|[\d.]+% CI)\)$")
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$#<>&]")
 
 
@@ -47,6 +48,10 @@ class Table:
         """The header, with the spanners folded in."""
         above = [text for text, n in self.spanners for _ in range(n)] or [""] * len(self.header)
         return [(over and f"{over}: ") + own for over, own in zip(above, self.header)]
+
+    def unbroken_header(self) -> list[str]:
+        """The header for a page, where a line should not break inside "(95% CI)"."""
+        return [_UNBROKEN.sub(lambda m: m[0].replace(" ", "\xa0"), text) for text in self.header]
 
     def flat_rows(self, indent: str) -> list[list[str]]:
         """The rows, with this text as their indent."""

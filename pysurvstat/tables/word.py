@@ -1,6 +1,5 @@
 """A table as a Word document."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import docx
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     from pysurvstat.tables.table import Table
 
 _POINTS = 9
-_UNBROKEN = re.compile(r"\((N = [\d,]+|[\d.]+% CI)\)$")
 _PORTRAIT_CHARACTERS = 105
 
 
@@ -66,7 +64,7 @@ def write(table: "Table", file: Any) -> None:
         at += n
     for cell in spanned or rows[0].cells:
         _rule(cell, "top")
-    header = [_UNBROKEN.sub(lambda m: m[0].replace(" ", "\xa0"), text) for text in table.header]
+    header = table.unbroken_header()
     for k, (row, texts) in enumerate(zip(rows[top:], [header, *table.rows]), -1):
         for j, (cell, text) in enumerate(zip(row.cells, texts)):
             paragraph = cell.paragraphs[0]

@@ -203,3 +203,16 @@ def test_results_and_curves_can_be_pickled(simulated):
         pickle.loads(pickle.dumps(curves)),
     ):
         assert_allclose(copy.conf_int(5), curves.conf_int(5))
+
+
+def test_an_infinite_coefficient_is_found_under_a_robust_variance():
+    """Every event has the highest x at risk, so the likelihood rises for ever."""
+    data = {
+        "start": [0, 0, 0, 0, 1, 6],
+        "time": [2, 4, 13, 15, 18, 19],
+        "event": [0, 1, 0, 1, 1, 0],
+        "x": [1e9] * 5 + [9.99e8],
+        "w": [1.1, 0.7, 2.0, 2.2, 2.4, 1.9],
+    }
+    with pytest.warns(ps.ConvergenceWarning, match="may be infinite for 'x'"):
+        ps.CoxPH.from_formula("Surv(start, time, event) ~ x", data, weights="w").fit()

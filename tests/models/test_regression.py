@@ -32,9 +32,9 @@ def test_hypotheses_work_beside_an_aliased_term(res):
         res.t_test([0, 1, 0, 0])
 
 
-def test_statsmodels_pickling_of_the_rows_is_switched_off(res, tmp_path):
+def test_a_method_that_needs_patsy_is_switched_off(res):
     with pytest.raises(ps.NotAvailableError):
-        res.save(tmp_path / "model")
+        res.t_test_pairwise("x")
 
 
 @pytest.mark.parametrize("family", [ps.CoxPH, ps.AFT])

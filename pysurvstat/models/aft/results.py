@@ -145,8 +145,16 @@ class AFTResults(RegressionResults, PredictiveResults):
         values = np.column_stack([*columns, back(center - margin), back(center + margin)])
         return pd.DataFrame(rows.spread(values), rows.index, ["estimate", "se", "lower", "upper"])
 
+    @cached_property
+    def _collapsed(self) -> bool:
+        return not self.converged and self.problem.collapsed(self.estimates.solution.params)
+
+    @cached_property
+    def _n_zeros(self) -> int:
+        return int(np.count_nonzero(self.design.y.time == 0))
+
     def problems(self) -> list[str]:
-        if self.converged or not self.problem.collapsed(self.estimates.solution.params):
+        if not self._collapsed:
             return super().problems()
         return [
             "The fit did not converge: the columns fit the event times exactly, so the scale goes "
@@ -156,7 +164,7 @@ class AFTResults(RegressionResults, PredictiveResults):
     def notes(self) -> list[str]:
         notes = super().notes()
         if self.substitute is not None:
-            count = np.count_nonzero(self.design.y.time == 0)
+            count = self._n_zeros
             notes.append(
                 f"{count:,} times of zero count as {self.substitute:g}, half the smallest positive."
             )

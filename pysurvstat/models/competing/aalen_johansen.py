@@ -1,6 +1,7 @@
 """The Aalen-Johansen estimate of cumulative incidence."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from pysurvstat.core.formatting import format_count, format_level, format_number
 from pysurvstat.core.inference import CONF_TYPES, survival_limits
 from pysurvstat.core.product_limit import ratio
 from pysurvstat.core.report import Report, Section
-from pysurvstat.core.types import Floats
+from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.base import Model
@@ -25,15 +26,24 @@ from pysurvstat.models.options import Controls, Options
 class AalenJohansenResults(IncidenceResults, GroupedResults):
     """The cumulative incidence of each of the `causes`, by group."""
 
+    @cached_property
+    def _cause(self) -> Any:
+        """Each sorted row's cause, from 1; 0 if it is censored."""
+        return self.sets.sort(self.design.y.cause * self.design.y.event)
+
+    def event_counts(self, cause: Any = None) -> Ints:
+        own = self._cause == self.design.y.cause_position(cause) + 1
+        return np.bincount(self.sets.stratum[self.sets.slot[own]], minlength=len(self._every))
+
     def _incidence(self, k: int) -> tuple[Floats, Floats, Floats, Floats]:
         """Which sorted rows have this cause; by slot its events, their worth, and the incidence."""
         sets, curve = self.sets, self.curve
-        own = sets.sort(self.design.y.is_cause(self.causes[k]))
+        own = self._cause == k + 1
         events = sets.ending(self._weights * own)
         worth = ratio(np.where(sets.first, 1, np.roll(curve.survival, 1)), curve.n_risk)
         return own, events, worth, np.minimum(sets.accumulate(worth * events), 1)
 
-    def _one_cause(self, k: int, times: Any, alpha: float) -> pd.DataFrame:
+    def _error(self, k: int) -> Floats:
         sets, curve, (own, events, worth, incidence) = self.sets, self.curve, self._incidence(k)
         # An event of this cause adds to the incidence, and any event takes from what comes later.
         gain = ratio(np.ones(len(sets)), curve.survivors)
@@ -43,9 +53,15 @@ class AalenJohansenResults(IncidenceResults, GroupedResults):
             worth * ratio(events, curve.n_risk) + earlier.drift,
         )
         parts = [direct, anyone._replace(factor=-incidence)]
-        se = np.sqrt(jackknife_variance(sets, self._weights, self._cluster, parts)) * (
-            incidence > 0
-        )
+        variance = jackknife_variance(sets, self._weights, self._cluster, parts)
+        return np.sqrt(variance) * (incidence > 0)
+
+    @cached_property
+    def _errors(self) -> list[Floats]:
+        return [self._error(k) for k in range(len(self.causes))]
+
+    def _one_cause(self, k: int, times: Any, alpha: float) -> pd.DataFrame:
+        (_, events, _, incidence), se = self._incidence(k), self._errors[k]
         out, group = self._table(times, events, {"incidence": (incidence, 0.0), "se": (se, 0.0)})
         log_se = ratio(out["se"], out["incidence"])
         limits = survival_limits(out["incidence"], log_se, alpha, self.model.options.conf_type)

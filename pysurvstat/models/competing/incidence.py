@@ -1,6 +1,7 @@
 """What the results of competing-risk models share."""
 
 from abc import abstractmethod
+from functools import cached_property
 from typing import Any
 
 from pysurvstat.core.curves import Evaluator
@@ -35,7 +36,10 @@ class IncidenceResults(Results):
         """
         return self.curves(self.design.rows(new, strata=strata, offset=offset), cause)
 
+    @cached_property
+    def _cause_counts(self) -> list[int]:
+        return [int(self.design.y.is_cause(cause).sum()) for cause in self.causes]
+
     def facts(self) -> dict[str, str]:
-        y = self.design.y
-        counts = ", ".join(f"{y.is_cause(cause).sum():,} of cause {cause}" for cause in self.causes)
-        return super().facts() | {"Events": counts}
+        counts = (f"{n:,} of cause {cause}" for n, cause in zip(self._cause_counts, self.causes))
+        return super().facts() | {"Events": ", ".join(counts)}

@@ -30,23 +30,28 @@ def sample_means(res: Any) -> Floats:
     return np.where(varied, weights @ design.X / weights.sum(), 0)
 
 
-def _centred(res: Any, rows: NewRows, reference: str) -> tuple[Floats, Floats]:
+def stratum_means(res: Any) -> Floats:
+    """Each stratum's column means; the sample's reference subject if there are no strata."""
     design = res.design
-    if reference == "zero":
-        return rows.X, rows.offset
-    if reference == "sample" or design.strata is None:
-        return rows.X - res.reference_means, rows.offset
-    codes, weights = (
-        design.strata.codes,
-        np.ones(res.nobs) if design.weights is None else design.weights,
-    )
-    totals = np.reshape(
-        [np.bincount(codes, x * weights) for x in design.X.T], (-1, codes.max() + 1)
-    )
-    means = (totals / np.bincount(codes, weights)).T
-    return rows.X - means[rows.strata], rows.offset - (
-        0 if design.offset is None else design.offset.mean()
-    )
+    if design.strata is None:
+        return res.reference_means[None]
+    codes = design.strata.codes
+    weights = np.ones(res.nobs) if design.weights is None else design.weights
+    totals = [np.bincount(codes, x * weights) for x in design.X.T]
+    return (np.reshape(totals, (-1, codes.max() + 1)) / np.bincount(codes, weights)).T
+
+
+def stratum_shifts(res: Any) -> Floats:
+    """The linear predictor at each stratum's means, relative to the reference subject's."""
+    design = res.design
+    offset = 0 if design.offset is None or design.strata is None else design.offset.mean()
+    return (res.stratum_means - res.reference_means) @ res.estimates.params + offset
+
+
+def _centred(res: Any, rows: NewRows, reference: str) -> Floats:
+    if reference == "strata" and res.design.strata is not None:
+        return rows.X - res.stratum_means[rows.strata]
+    return rows.X if reference == "zero" else rows.X - res.reference_means
 
 
 def _spread(X: Floats, covariance: Floats) -> Floats:
@@ -56,8 +61,9 @@ def _spread(X: Floats, covariance: Floats) -> Floats:
 def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) -> Any:
     reference = reference or ("sample" if kind == "terms" else "strata")
     checks.choice("reference", reference, ("strata", "sample", "zero"))
-    (X, offset), estimates = _centred(res, rows, reference), res.estimates
+    estimates = res.estimates
     if kind == "terms":
+        X = _centred(res, rows, reference)
         spans = res.design.recipe.coding.slices
         parts = {
             "estimate": {t: rows.spread(X[:, s] @ estimates.params[s]) for t, s in spans.items()}
@@ -69,14 +75,16 @@ def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) 
             }
         frames = {name: pd.DataFrame(columns, rows.index) for name, columns in parts.items()}
         return pd.concat(frames, axis=1) if se else frames["estimate"]
-    value = linear_predictor(X, estimates.params) + offset
+    # The value needs only one number for each stratum, which a saved model can keep.
+    X = _centred(res, rows, "zero" if reference == "zero" else "sample")
+    value = linear_predictor(X, estimates.params) + rows.offset
+    if reference == "strata":
+        value -= res.stratum_shifts[rows.strata]
     value = value if kind == "lp" else np.exp(value)
-    return shaped(
-        rows,
-        kind,
-        value,
-        _spread(X, estimates.covariance) * (1 if kind == "lp" else value) if se else None,
-    )
+    if not se:
+        return shaped(rows, kind, value, None)
+    error = _spread(_centred(res, rows, reference), estimates.covariance)
+    return shaped(rows, kind, value, error * (1 if kind == "lp" else value))
 
 
 def shaped(rows: NewRows, kind: str, value: Floats, se: Floats | None) -> Any:

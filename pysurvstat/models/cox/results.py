@@ -193,6 +193,14 @@ class CoxResults(RegressionResults, PredictiveResults):
         return predictions.sample_means(self)
 
     @cached_property
+    def stratum_means(self) -> Floats:
+        return predictions.stratum_means(self)
+
+    @cached_property
+    def stratum_shifts(self) -> Floats:
+        return predictions.stratum_shifts(self)
+
+    @cached_property
     def _reference_lp(self) -> float:
         design = self.design
         offset = 0.0 if design.offset is None else np.average(design.offset, weights=design.weights)

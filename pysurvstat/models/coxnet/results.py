@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
-from pysurvstat.core.curves import Evaluator, SurvivalCurves
+from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.errors import ConvergenceWarning, listing, warn
 from pysurvstat.core.formatting import format_number
@@ -109,15 +109,21 @@ class CoxNetResults(PredictiveResults):
         lp = linear_predictor(rows.X, self.coefficients(penalty).to_numpy()) + rows.offset
         return pd.Series(rows.spread(lp if kind == "lp" else np.exp(lp)), rows.index, name=kind)
 
-    def evaluator(self, rows: NewRows, penalty: float | None = None) -> Evaluator:
+    def _baseline(self, penalty: float | None) -> tuple[Baseline, Any]:
+        """The baseline, and the linear predictor that it is for in each stratum."""
         problem, params = self.problem, self._point(penalty).params
-        state, coefficients = (
-            problem.likelihood.hazards(problem.eta(params)),
-            params * problem.factor,
-        )
+        state = problem.likelihood.hazards(problem.eta(params))
         baseline = Baseline.of(problem.likelihood, state, product=False)
-        log_risk = linear_predictor(rows.X, coefficients) + rows.offset
-        log_risk -= problem.stratum_centers(coefficients)[rows.strata]
+        return baseline, problem.stratum_centers(params * problem.factor)
+
+    @cached_property
+    def _default_baseline(self) -> tuple[Baseline, Any]:
+        return self._baseline(None)
+
+    def evaluator(self, rows: NewRows, penalty: float | None = None) -> ProportionalEvaluator:
+        baseline, centers = self._default_baseline if penalty is None else self._baseline(penalty)
+        coefficients = self._point(penalty).params * self.problem.factor
+        log_risk = linear_predictor(rows.X, coefficients) + rows.offset - centers[rows.strata]
         return ProportionalEvaluator(baseline.grid, baseline.exponent, rows.strata, log_risk)
 
     def predict_survival(

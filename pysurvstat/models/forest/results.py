@@ -117,6 +117,10 @@ class ForestResults(PredictiveResults):
         series = pd.Series(drops, self.design.names, name="importance")
         return series.sort_values(ascending=False, kind="stable")
 
+    @cached_property
+    def _n_incomplete(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.design.X).any(axis=1)))
+
     def report(self, alpha: float = 0.05) -> Report:
         forest, settings, names = self.forest, self.settings, self.design.names
         facts = self.facts()
@@ -125,7 +129,7 @@ class ForestResults(PredictiveResults):
             f"log-rank; mtry {settings['mtry']} of {len(names):,}, node size "
             f"{settings['node_size']}, {settings['n_cuts']} random cuts"
         )
-        if gaps := np.count_nonzero(np.isnan(self.design.X).any(axis=1)):
+        if gaps := self._n_incomplete:
             facts["Missing values"] = f"in {gaps:,} rows, which are kept"
         first = forest.column[forest.roots]
         first = np.bincount(first[first >= 0], minlength=len(names))

@@ -6,6 +6,7 @@ Points t1 < ... < tm make the intervals [0, t1), [t1, t2), ..., [tm, inf), numbe
 import numpy as np
 
 from pysurvstat.core.errors import DataError
+from pysurvstat.core.risksets import TIME_TOLERANCE
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats, Ints
 
@@ -28,7 +29,7 @@ def default_points(y: Surv, counts: Floats, m: int | None) -> Floats:
     below, above = (times[order[np.searchsorted(total[:-1], place + k, "right")]] for k in (0, 1))
     points = np.unique(below + part * (above - below))
     # Points that only rounding tells apart would make an interval that nothing can fall in.
-    points = points[np.diff(points, prepend=0) > 1e-12 * points]
+    points = points[np.diff(points, prepend=0) > 2 * TIME_TOLERANCE * points]
     if not len(points):
         raise DataError("Nearly all times are zero, so there is no time grid. Give time_points=.")
     return points
@@ -41,8 +42,10 @@ def possible_intervals(y: Surv, points: Floats) -> tuple[Ints, Ints]:
     row whose lower end is a grid point also admits the interval that ends there.
     """
     lower, upper = y.bounds()
-    first, last = np.searchsorted(points, lower, "right"), np.searchsorted(points, upper, "right")
+    # A time that differs from a point by rounding alone is on it.
+    below, above = points * (1 - TIME_TOLERANCE), points * (1 + TIME_TOLERANCE)
+    first, last = np.searchsorted(below, lower, "right"), np.searchsorted(below, upper, "right")
     between = np.isfinite(lower) & np.isfinite(upper) & (lower < upper)
-    first[between] = np.searchsorted(points, lower[between], "left")
-    last[between] = np.searchsorted(points, upper[between], "left")
+    first[between] = np.searchsorted(above, lower[between], "left")
+    last[between] = np.searchsorted(above, upper[between], "left")
     return first, last

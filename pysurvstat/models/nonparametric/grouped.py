@@ -44,6 +44,10 @@ class GroupedResults(Results):
     def groups(self) -> pd.Index:
         return group_index(self.design.strata, self.design.role_names["strata"])
 
+    def event_counts(self, cause: Any = None) -> Ints:
+        """Each group's rows that end in the event, unweighted."""
+        return np.bincount(self.sets.stratum, self.sets.n_events).astype(int)
+
     @cached_property
     def _grid(self) -> StepGrid:
         return StepGrid.of(self.sets, np.ones(len(self.sets), dtype=bool))

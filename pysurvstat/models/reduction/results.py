@@ -68,7 +68,7 @@ class SIRResults(PredictiveResults, FittedStep):
         self.reduction, self._slices, self._contrasts = reduction, slices, contrasts
         name = model.options.name or model.score_name
         self._names = [name] + [f"{name}{k + 1}" for k in range(1, reduction.loadings.shape[1])]
-        self._whitened = whitened
+        self._whitened, self._sizes = whitened, np.bincount(slices)
 
     @property
     def supervised(self) -> list[str]:
@@ -172,7 +172,7 @@ class SIRResults(PredictiveResults, FittedStep):
         return table.assign({name: scores[name].to_numpy() for name in scores}, drop=used)
 
     def report(self, alpha: float = 0.05) -> Report:
-        options, reduction, sizes = self.model.options, self.reduction, np.bincount(self._slices)
+        options, reduction, sizes = self.model.options, self.reduction, self._sizes
         facts = self.facts()
         facts["Columns"] = f"{len(self.design.names):,}" + ", standardised" * options.scale
         if options.pca:

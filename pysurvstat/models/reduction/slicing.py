@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pysurvstat.core.risksets import TIME_TOLERANCE
 from pysurvstat.core.types import Bools, Floats, Ints
 
 # With slices="auto", rows are halved if both halves get about this many. Fewer than AUTO_LEAST
@@ -39,6 +40,6 @@ def _cut(ascending: Floats, slices: int | None) -> Ints:
     count = min(slices or (2 if n >= 2 * AUTO_ROWS else 1), 2 * n)
     # A row lies above a quantile exactly when it lies above the order statistic below it.
     cuts = ascending[np.arange(1, count) * (n - 1) // max(count, 1)]
-    labels = np.searchsorted(cuts, ascending, side="left")
+    labels = np.searchsorted(cuts + TIME_TOLERANCE * np.abs(cuts), ascending, side="left")
     # Ties can leave the upper half nearly empty.
     return labels * (slices is not None or labels.sum() >= AUTO_LEAST)
