@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pysurvstat.core import limits
+from pysurvstat.core.errors import OptionError
 
 # Okabe and Ito's colour-blind-safe palette; dashes and markers tell series apart in greyscale.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -28,6 +29,11 @@ def axes(ax: Any, width: float = WIDTH, height: float = 2.8) -> Any:
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=SIZE)
     return ax
+
+
+def require(given: Any, attribute: str, wanted: str) -> None:
+    if not hasattr(given, attribute):
+        raise OptionError(f"This figure needs {wanted}, not {type(given).__name__}.")
 
 
 def line_style(k: int) -> dict[str, Any]:

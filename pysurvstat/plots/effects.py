@@ -34,6 +34,7 @@ def schoenfeld(
     """
     from scipy.interpolate import BSpline
 
+    canvas.require(res, "test_ph", "a fitted Cox model")
     residuals = res.residuals("scaled_schoenfeld")
     checks.choice("name", name, list(res.params.dropna().index))
     times, values = residuals.index.get_level_values(-1).to_numpy(float), residuals[name].to_numpy()
@@ -75,6 +76,7 @@ def effect_curve(
     It is against `reference`, by default the median, over the central 98% of the training values.
     `at` gives one value to each column that the effect depends on.
     """
+    canvas.require(res, "contrast", "a fitted regression")
     values = to_numbers(res.model.source.table[column], column)[res.design.positions]
     reference = float(np.nanmedian(values)) if reference is None else reference
     low, high = np.nanquantile(values, [0.01, 0.99])

@@ -8,7 +8,6 @@ import pandas as pd
 
 from pysurvstat.core import checks
 from pysurvstat.core.curves.curves import read_times
-from pysurvstat.core.errors import OptionError
 from pysurvstat.core.types import Floats
 from pysurvstat.models.nonparametric.comparing import gray_test, logrank
 from pysurvstat.plots import canvas
@@ -171,8 +170,7 @@ def kaplan_meier(
 
 def cumulative_incidence(res: Any, cause: Any = None, **options: Any) -> Any:
     """Draw an `AalenJohansen` fit's incidence of one cause, with the options of `kaplan_meier`."""
-    if not hasattr(res, "causes"):
-        raise OptionError("This needs a fitted AalenJohansen model.")
+    canvas.require(res, "causes", "a fitted AalenJohansen model")
     return kaplan_meier(res, cause=cause, **options)
 
 
@@ -200,6 +198,7 @@ def adjusted(
     curves: Any, *, ax: Any = None, labels: Any = None, levels: Any = None, xlabel: str = "Time"
 ) -> Any:
     """Draw the result of a Cox fit's `adjusted_survival`, with its bands."""
+    canvas.require(curves, "differences", "the result of adjusted_survival()")
     frame, ax, lines = curves.curves, canvas.axes(ax), []
     words, groups = Labels(labels, levels, frame.index.names), frame.index.unique().tolist()
     canvas.check_series(len(groups))

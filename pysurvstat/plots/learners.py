@@ -31,6 +31,7 @@ def coxnet_path(res: Any, *, ax: Any = None, top: int = 5, labels: Any = None) -
 
     The named columns are the first to enter.
     """
+    canvas.require(res, "penalties", "a fitted CoxNet model")
     path, ax = (
         res.path.set_axis(res.penalties) * res.design.X.std(axis=0),
         canvas.axes(ax, height=3.2),
@@ -47,6 +48,7 @@ def mtlr_weights(
     res: Any, *, ax: Any = None, top: int = 5, labels: Any = None, xlabel: str = "Time"
 ) -> Any:
     """Draw an `MTLR` fit's weights over time, naming the columns with the largest."""
+    canvas.require(res, "time_points", "a fitted MTLR model")
     weights, ax = res.weights.T, canvas.axes(ax, height=3.2)
     _traces(ax, weights.iloc[:, np.argsort(-weights.abs().sum().to_numpy())], top, labels)
     return canvas.name_axes(ax, xlabel, "Weight per SD")
@@ -56,7 +58,9 @@ def importance(res: Any, *, ax: Any = None, top: int = 15, labels: Any = None) -
     """Draw a forest's permutation importance, given the fit or its `importance()`."""
     checks.count("top", top)
     limits.enforce(top, limits.PLOTTED_ROWS, "bars", "Lower top=.")
-    values = res if isinstance(res, pd.Series) else res.importance()
+    if not isinstance(values := res, pd.Series):
+        canvas.require(res, "importance", "a fitted forest")
+        values = res.importance()
     words, values = Labels(labels, None, values.index), values.nlargest(top)
     names = [canvas.wrapped(words.name(name), 22) for name in values.index]
     lines = 1 + max(name.count("\n") for name in names)

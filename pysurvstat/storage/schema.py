@@ -143,7 +143,7 @@ _PARTS = {
     "standardize": Record("selection.preparing._Standardized", "names center factor"),
     "select": Record("selection.selecting._Selected", "kept removed by_outcome"),
     "estimates": Record(
-        "models.regression.Estimates",
+        "models.estimates.Estimates",
         "names solution robust params llf df covariance naive_covariance",
         "problem _cluster _ridge",
     ),

@@ -188,7 +188,8 @@ def _side_by_side(
         notes = [*notes, "A p-value beside a variable's name is the Wald test of all its terms."]
     if any(len(part) > 1 for res, _ in sides.values() for part in res.design.recipe.coding.parts):
         notes = [*notes, "In an interaction, a main effect is at the other's reference or zero."]
-    if ((frame["kind"] == "effect") & frame["estimate"].isna()).any():
+    explained = all(res.aliased and not res.problems() for res, _ in sides.values())
+    if ((frame["kind"] == "effect") & frame["estimate"].isna()).any() and not explained:
         notes = [*notes, "NA: no finite estimate."]
     indented = frozenset(k for k, line in enumerate(merged.values()) if line.indented)
     return Table(header, rows, frame, 1, title, notes, indented, spanners if len(sides) > 1 else [])

@@ -64,6 +64,8 @@ def subgroups(
     `regression`.
     """
     by_name(res)
+    if not res.model.formula:
+        raise OptionError("Subgroup effects need a model made from a formula.")
     by, form, model = read_notes(by), read_style(style, digits), res.model
     words, term = Labels(labels, levels, model.source.table.names), _treatment_term(res, treatment)
     arms = _levels(res, treatment).levels

@@ -82,3 +82,11 @@ def test_the_gallery_is_legible_and_changes_no_setting():
         assert_legible(ax)
     assert all(table.rows and table.to_latex() for table in gallery["tables"]().values())
     assert dict(matplotlib.rcParams) == before
+
+
+@pytest.mark.parametrize(
+    "name", ["adjusted", "coxnet_path", "importance", "log_log", "mtlr_weights"]
+)
+def test_the_wrong_kind_of_fit_is_named(lung, name):
+    with pytest.raises(ps.OptionError, match="needs"):
+        getattr(ps.plots, name)(ps.CoxPH.from_formula("Surv(time, status) ~ age", lung).fit())

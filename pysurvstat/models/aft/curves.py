@@ -8,7 +8,7 @@ from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.aft.distributions import Distribution
-from pysurvstat.models.regression import Estimates
+from pysurvstat.models.estimates import Estimates
 
 
 class AFTEvaluator(Evaluator):

@@ -15,8 +15,8 @@ from pysurvstat.models.aft.distributions import DISTRIBUTIONS
 from pysurvstat.models.aft.problem import AFTProblem
 from pysurvstat.models.aft.results import AFTResults
 from pysurvstat.models.base import Model, alike
+from pysurvstat.models.estimates import Estimates, solve_path
 from pysurvstat.models.options import Controls, RegressionOptions
-from pysurvstat.models.regression import Estimates, solve_path
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -17,8 +17,9 @@ from pysurvstat.models.aft.curves import AFTEvaluator
 from pysurvstat.models.aft.distributions import Extreme
 from pysurvstat.models.aft.problem import AFTProblem
 from pysurvstat.models.aft.residuals import residuals
+from pysurvstat.models.estimates import Estimates
 from pysurvstat.models.options import Controls
-from pysurvstat.models.regression import Estimates, RegressionResults
+from pysurvstat.models.regression import RegressionResults
 from pysurvstat.models.results import PredictiveResults
 
 

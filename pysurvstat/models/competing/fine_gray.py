@@ -19,8 +19,9 @@ from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.base import Model
 from pysurvstat.models.competing.incidence import IncidenceResults
 from pysurvstat.models.competing.subdistribution import SubdistributionProblem
+from pysurvstat.models.estimates import Estimates, solve_path
 from pysurvstat.models.options import Controls, PredictiveOptions
-from pysurvstat.models.regression import Estimates, RegressionResults, solve_path
+from pysurvstat.models.regression import RegressionResults
 
 
 class FineGrayResults(IncidenceResults, RegressionResults):

@@ -12,8 +12,8 @@ from pysurvstat.models.base import Model, alike
 from pysurvstat.models.cox.firth import Firth
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.cox.results import CoxResults, FirthResults
+from pysurvstat.models.estimates import Estimates, solve_path
 from pysurvstat.models.options import Controls, RegressionOptions
-from pysurvstat.models.regression import Estimates, solve_path
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -23,7 +23,8 @@ from pysurvstat.models.cox import adjusted, diagnostics, predictions
 from pysurvstat.models.cox.baseline import Baseline, CurveErrors, CurveVariance
 from pysurvstat.models.cox.firth import Firth
 from pysurvstat.models.cox.problem import CoxProblem
-from pysurvstat.models.regression import Estimates, RegressionResults
+from pysurvstat.models.estimates import Estimates
+from pysurvstat.models.regression import RegressionResults
 from pysurvstat.models.results import PredictiveResults
 
 
@@ -183,7 +184,9 @@ class CoxResults(RegressionResults, PredictiveResults):
             0 if centered else self.reference_means @ self.estimates.params
         )
         hazard = baseline.hazard[kept] * np.exp(center - self._stratum_centers)[stratum]
-        index = strata and pd.Index(strata.labels, name=self.design.recipe.strata_name)[stratum]
+        index = None
+        if strata is not None:
+            index = pd.Index(strata.labels, name=self.design.recipe.strata_name)[stratum]
         return pd.DataFrame({"time": grid.time[kept], "hazard": hazard}, index)
 
     # The parts that curves and their variances are made of, each computed when first needed.
