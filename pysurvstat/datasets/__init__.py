@@ -44,4 +44,4 @@ def load(name: str) -> pd.DataFrame:
     levels = _entry(name).get("levels", {})
     dtypes = {column: pd.CategoricalDtype(own) for column, own in levels.items()}
     with (resources.files(__name__) / "data" / f"{name}.csv.gz").open("rb") as file:
-        return pd.read_csv(file, compression="gzip", dtype=dtypes, float_precision="round_trip")
+        return pd.read_csv(file, compression="gzip", dtype=dtypes)
