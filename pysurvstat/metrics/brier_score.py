@@ -17,6 +17,7 @@ from pysurvstat.metrics.censoring import Censoring, standard_error
 from pysurvstat.metrics.inputs import (
     complete_rows,
     for_cause,
+    on_horizons,
     require_curves,
     training_rows,
     undefined,
@@ -74,7 +75,8 @@ def brier(
     >>> brier(Surv([1, 3], [1, 1]), curves, 2)["estimate"].tolist()
     [0.0625]
     """
-    times, scorer = read_times(times), _Scorer.read(y, curves, against, train, cause)
+    times = read_times(times)
+    scorer = _Scorer.read(on_horizons(y, times), curves, against, train, cause)
     known = scorer.defined(times)
     if not known.all():
         undefined(f"The Brier score at time {listing(times[~known])}", _PAST)

@@ -16,7 +16,13 @@ from pysurvstat.core.product_limit import ProductLimit
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats
-from pysurvstat.metrics.inputs import complete_rows, require_curves, undefined
+from pysurvstat.metrics.inputs import (
+    ROUNDING,
+    complete_rows,
+    on_horizons,
+    require_curves,
+    undefined,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +45,7 @@ def d_calibration(y: Any, curves: SurvivalCurves, bins: int = 10) -> Calibration
     checks.count("bins", bins, 2)
     require_curves(curves)
     y, given = complete_rows(y, "D-calibration", curves=curves)
-    survival = given["curves"].at_each(y.time, extrapolate=True).to_numpy()
+    survival = given["curves"].at_each(y.time * (1 + ROUNDING), extrapolate=True).to_numpy()
     edges = np.arange(bins + 1) / bins
     own = np.minimum(np.searchsorted(edges, survival, side="right") - 1, bins - 1)
     spread = ~y.event & (own > 0)
@@ -55,7 +61,7 @@ def _at_horizon(y: Any, curves: Any, time: float, metric: str) -> tuple[Surv, Fl
     """The outcomes, their predicted chances of an event by `time`, and if those can be judged."""
     checks.number("time", time, strict=True)
     require_curves(curves)
-    y, given = complete_rows(y, metric, curves=curves)
+    y, given = complete_rows(on_horizons(y, time), metric, curves=curves)
     if late := time > y.time.max():
         undefined(f"{metric} at time {time:g}", "it is past the end of follow-up")
     return y, 1 - given["curves"].at(time).to_numpy()[:, 0], not late

@@ -1,5 +1,6 @@
 """Outcomes and predictions, matched row by row."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.incidence import IncidenceCurves
 from pysurvstat.core.errors import DataError, MetricWarning, OptionError, listing, warn
 from pysurvstat.core.surv import Surv, as_surv
+
+ROUNDING = 1e-12
 
 
 def complete_rows(
@@ -90,3 +93,12 @@ def undefined(metric: str, cause: str) -> float:
     """Warn that a metric has no value on these data, and return NaN."""
     warn(f"{metric} is NaN: {cause}.", MetricWarning)
     return np.nan
+
+
+def on_horizons(y: Any, times: Any) -> Surv:
+    """Outcomes that pass a horizon by rounding alone, such as 0.1 + 0.2 for 0.3, end on it."""
+    y = copy.copy(as_surv(y))
+    for t in np.ravel(times):
+        if (near := (y.time > t) & (y.time <= t + ROUNDING * abs(t))).any():
+            y.time = np.where(near, t, y.time)
+    return y

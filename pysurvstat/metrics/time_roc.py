@@ -14,7 +14,13 @@ from pysurvstat.core.product_limit import window_survival
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats
 from pysurvstat.metrics.censoring import Censoring, standard_error
-from pysurvstat.metrics.inputs import complete_rows, for_cause, training_rows, undefined
+from pysurvstat.metrics.inputs import (
+    complete_rows,
+    for_cause,
+    on_horizons,
+    training_rows,
+    undefined,
+)
 from pysurvstat.metrics.reporting import over_times
 
 METHODS = ("ipcw", "km", "nne")
@@ -77,7 +83,7 @@ def auc(
     """
     times = read_times(times)
     outcomes, predictions = _Outcomes.read(
-        y, method, span, train, cause, risk=risk, against=against
+        on_horizons(y, times), method, span, train, cause, risk=risk, against=against
     )
     estimate, se = np.full((2, len(times)), np.nan)
     fixed = [None if isinstance(p, SurvivalCurves) else _Marker(outcomes, p) for p in predictions]
@@ -109,7 +115,7 @@ def roc(
         counts as positive.
     """
     checks.number("time", time)
-    outcomes, (own,) = _Outcomes.read(y, method, span, None, cause, risk=risk)
+    outcomes, (own,) = _Outcomes.read(on_horizons(y, time), method, span, None, cause, risk=risk)
     marker, known = _Marker(outcomes, _risk_at(own, time)), len(outcomes.defined(np.array([time])))
     false, true = marker.rates(time) if known else (np.nan, np.nan)
     thresholds = np.append(-np.inf, marker.values)

@@ -6,7 +6,7 @@ from importlib import import_module
 from validation.benchmarks.harness import HEADER, run
 from validation.pages import markdown_table, write_section
 
-SUITES = ("cox", "learners", "metrics")
+SUITES = ("cox", "analysis", "learners", "metrics")
 
 if __name__ == "__main__":
     for suite in sys.argv[1:] or SUITES:

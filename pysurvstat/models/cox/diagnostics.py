@@ -59,15 +59,14 @@ def residuals(res: Any, kind: str, weighted: bool | None) -> Any:
         if kind == "scaled_schoenfeld":
             values = len(rows) * values @ estimates.naive_covariance + estimates.params
         return pd.DataFrame(values, pd.Index(sets.time[sets.slot[rows]], name="time"), design.names)
-    values = (
-        sets.unsort(problem.scores(estimates.solution.params) * (factor / weights)[:, None])
-        * deviation
-    )
+    scaling = np.diag(deviation)
     if kind != "score":
-        values = values @ estimates.naive_covariance
+        scaling = scaling @ estimates.naive_covariance
     if kind == "dfbetas":
-        values *= reciprocal(np.sqrt(np.diag(estimates.naive_covariance)))
-    return pd.DataFrame(values, design.index, design.names)
+        scaling *= reciprocal(np.sqrt(np.diag(estimates.naive_covariance)))
+    values = problem.scores(estimates.solution.params) @ scaling
+    values *= (factor / weights)[:, None]
+    return pd.DataFrame(sets.unsort(values), design.index, design.names, copy=False)
 
 
 def transformed_times(res: Any, transform: str, times: Floats) -> Floats:
