@@ -16,7 +16,7 @@ from pysurvstat import __version__
 from pysurvstat.core import checks, limits
 from pysurvstat.core.errors import FileError, LimitError, OptionError, collected_warnings
 from pysurvstat.storage.reading import Reader
-from pysurvstat.storage.schema import NAMES, RESULTS
+from pysurvstat.storage.schema import RESULTS, record_name
 from pysurvstat.storage.writing import Writer
 
 VERSION = 1
@@ -106,7 +106,7 @@ def load(path: Any, *, context: Mapping[str, Any] | None = None) -> Any:
             with zipfile.ZipFile(file) as archive:
                 text, arrays = _unpack(archive, size)
             results = json.loads(text, object_hook=Reader(arrays, context or {}).read)
-            if NAMES.get(f"{type(results).__module__}.{type(results).__name__}") not in RESULTS:
+            if record_name(results) not in RESULTS:
                 raise ValueError("it holds no fit")
             return results
         except (FileError, LimitError, OptionError):

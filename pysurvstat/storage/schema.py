@@ -194,4 +194,11 @@ _PARTS = {
     "concordance": Record("metrics.discrimination.Concordance", "estimate se nobs pairs"),
 }
 RECORDS = MODELS | RESULTS | _PARTS
-NAMES = {f"pysurvstat.{record.home}": name for name, record in RECORDS.items()}
+_NAMES = {f"pysurvstat.{record.home}": name for name, record in RECORDS.items()}
+# A wide ridge fit keeps the same fields as any other.
+_NAMES["pysurvstat.core.rowspace.RowSpaceSolution"] = "solution"
+
+
+def record_name(value: Any) -> str | None:
+    """The record that is written for this object, if there is one."""
+    return _NAMES.get(f"{type(value).__module__}.{type(value).__name__}")

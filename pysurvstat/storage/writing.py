@@ -9,13 +9,13 @@ import pandas as pd
 
 from pysurvstat.core.columns import label
 from pysurvstat.core.errors import NotAvailableError
-from pysurvstat.core.steps import FittedStep
+from pysurvstat.core.steps import FittedStep, Step
 from pysurvstat.formula.syntax import Node
 from pysurvstat.models.aft.distributions import DISTRIBUTIONS, Distribution
 from pysurvstat.models.options import ROLES
 from pysurvstat.models.results import Results
 from pysurvstat.storage.absent import Absent
-from pysurvstat.storage.schema import MODELS, NAMES, RECORDS, RESULTS
+from pysurvstat.storage.schema import MODELS, RECORDS, RESULTS, record_name
 
 _SCALARS = str | int | float | bool | np.generic | None
 
@@ -66,7 +66,7 @@ class Writer:
             return {"$": "float", "value": repr(value)}
         if isinstance(value, _SCALARS):
             return value
-        if name := NAMES.get(f"{type(value).__module__}.{type(value).__name__}"):
+        if name := record_name(value):
             return self._record(name, value)
         if isinstance(value, list):
             return [self.write(own) for own in value]
@@ -77,10 +77,11 @@ class Writer:
             return {"$": "array", "value": self._places[id(value)]}
         if (found := _parts(value)) is not None:
             return {"$": found[0], "value": self.write(found[1])}
-        if isinstance(value, Results | FittedStep):
+        internal = type(value).__module__.startswith("pysurvstat.") and not isinstance(value, Step)
+        if internal or isinstance(value, Results | FittedStep):
             raise NotAvailableError(
-                f"{type(value).__name__} is not one of pysurvstat's own classes, and a model file "
-                "holds no code. Use pickle."
+                f"A model file has no record for {type(value).__name__}, and holds no code. "
+                "Use pickle."
             )
         # What remains is a level or a tuned value, which is only shown or matched by its label.
         return label(value)

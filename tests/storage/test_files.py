@@ -204,3 +204,28 @@ def test_an_oversized_file_is_refused(path, monkeypatch):
 def test_a_loaded_model_is_not_refitted_without_its_weights(path):
     with pytest.raises(ps.NotAvailableError):
         ps.load(path).model.update(ZOO["patients"]()).fit()
+
+
+@pytest.mark.parametrize("family", [ps.CoxPH, ps.AFT])
+def test_a_ridge_fit_with_more_columns_than_rows_is_saved_whole(family, path):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 40)), ps.Surv(rng.exponential(size=20), np.arange(20) % 4 > 0)
+    res = family(y, X, l2=100).fit()
+    res.save(path)
+    assert texts(ps.load(path)) == texts(res)
+    assert ps.load(path).predict_survival(X).at(1).equals(res.predict_survival(X).at(1))
+    assert b"array(" not in path.read_bytes()
+
+
+def test_a_part_that_the_format_lacks_is_refused(path):
+    res = MODELS["cox"].fit()
+    res.iterations = res.problem.likelihood
+    with pytest.raises(ps.NotAvailableError, match="PartialLikelihood"):
+        res.save(path)
+
+
+def test_a_step_that_was_tuned_over_is_saved_by_its_label(lung, path):
+    model = ps.CoxPH.from_formula("Surv(time, status) ~ age + sex", lung)
+    res = ps.tune(model, {"steps": [[ps.Impute()], [ps.Standardize()]]}).fit()
+    res.save(path)
+    assert ps.load(path).predict(lung).equals(res.predict(lung))
