@@ -32,6 +32,11 @@ class ProductLimit:
         _products(self.n_risk, self.survivors, self.first, out)
         return out
 
+    @property
+    def before(self) -> Floats:
+        """The survival just before each slot."""
+        return np.where(self.first, 1, np.roll(self.survival, 1))
+
     @cached_property
     def hazard(self) -> Floats:
         return ratio(self.n_event, self.n_risk)

@@ -248,6 +248,11 @@ class Surv:
         """Single-event outcomes in which the other causes are censoring."""
         return self.with_events(self.is_cause(cause), f"cause {cause}")
 
+    def continues(self) -> bool:
+        """Whether some row starts where one stops, as a subject's later rows do."""
+        start = self.start
+        return start is not None and bool(np.isin(start[start > start.min()], self.time).any())
+
     def require_no_entry(self, user: str) -> None:
         if self.start is not None:
             raise DataError(f"{user} does not take (start, stop] rows.")

@@ -110,7 +110,7 @@ def concordance(
 
 def _uno_weights(sets: RiskSets, weights: Floats, y: Surv, train: Any) -> Floats:
     if train is None:
-        before = np.where(sets.first, 1, np.roll(censoring_curve(sets, weights).survival, 1))
+        before = censoring_curve(sets, weights).before
     else:
         before = Censoring(y, training_rows(train, y)).before(sets.time)
     with np.errstate(divide="ignore"):

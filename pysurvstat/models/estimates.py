@@ -13,7 +13,8 @@ from pysurvstat.core.errors import (
     OptionError,
     listing,
 )
-from pysurvstat.core.newton import Solution
+from pysurvstat.core.inference import ChiSquareTest
+from pysurvstat.core.newton import Solution, quadratic_form
 from pysurvstat.core.sandwich import sandwich
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.models.options import Controls
@@ -78,6 +79,12 @@ class Estimates:
         return self._to_user(
             sandwich(self._inverse, self.problem.scores(self.solution.params), cluster)
         )
+
+    def wald_test(self, columns: Any) -> ChiSquareTest:
+        """That the coefficients in these places are zero, leaving out any that are aliased."""
+        own = np.arange(len(self.names))[columns][self.solution.free[columns]]
+        statistic = quadratic_form(self.params[own], self.covariance[np.ix_(own, own)])
+        return ChiSquareTest(statistic, len(own))
 
     @cached_property
     def df(self) -> float:

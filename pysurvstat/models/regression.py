@@ -17,7 +17,6 @@ from pysurvstat.core.errors import (
 from pysurvstat.core.formatting import format_level, format_number, format_pvalue
 from pysurvstat.core.inference import (
     ChiSquareTest,
-    chi2_pvalue,
     critical_value,
     normal_pvalue,
     wald_columns,
@@ -116,10 +115,7 @@ class RegressionResults(Results, LikelihoodModelResults):
     @cached_property
     def global_wald_test(self) -> ChiSquareTest:
         """That the coefficients of all covariates are zero."""
-        own = self.estimates.solution.free & ~np.isnan(self._is_effect)
-        statistic = quadratic_form(
-            self.estimates.params[own], self.estimates.covariance[own][:, own]
-        )
+        statistic = self.estimates.wald_test(~np.isnan(self._is_effect)).statistic
         return ChiSquareTest(statistic, self.df_model - int(np.isnan(self._is_effect).sum()))
 
     @property
@@ -311,14 +307,10 @@ class RegressionResults(Results, LikelihoodModelResults):
         """A Wald test of each term's coefficients together, as in statsmodels."""
         from statsmodels.stats.contrast import WaldTestResults
 
-        estimates, rows = self.estimates, {}
+        rows = {}
         for term, columns in self.design.recipe.coding.slices.items():
-            own = np.arange(columns.start, columns.stop)[estimates.solution.free[columns]]
-            if len(own) > skip_single:
-                value = quadratic_form(
-                    estimates.params[own], estimates.covariance[np.ix_(own, own)]
-                )
-                rows[term] = value, float(chi2_pvalue(value, len(own))), len(own)
+            if (test := self.estimates.wald_test(columns)).df > skip_single:
+                rows[term] = test.statistic, test.pvalue, test.df
         names = ["statistic", "pvalue", "df_constraint"]
         table = pd.DataFrame.from_dict(rows, orient="index", columns=names)
         return WaldTestResults(None, "chi2", None, table=table)

@@ -10,6 +10,7 @@ from pysurvstat.core import limits
 from pysurvstat.core.errors import OptionError
 from pysurvstat.plots import canvas
 from pysurvstat.plots.canvas import LITERAL, SIZE
+from pysurvstat.tables.footnotes import FITTED_MARK
 
 _GAP = 9
 
@@ -47,13 +48,13 @@ def _points(cells: list[str]) -> float:
 
 def _draw(table: tables.Table, res: Any, ax: Any) -> Any:
     limits.enforce(len(table.rows), limits.PLOTTED_ROWS, "rows in a forest plot", "Use a table.")
-    header = [canvas.wrapped(text.replace("% CI", "%\xa0CI"), 15) for text in table.header]
+    header = [canvas.wrapped(text, 15) for text in table.unbroken_header()]
     rows = [[canvas.wrapped(first, 32), *rest] for first, *rest in table.rows]
     heights = np.array([1 + 0.7 * row[0].count("\n") for row in rows])
     places, indent = np.cumsum(heights) - heights / 2, 8 * bool(table.indented)
     widths = [_points(list(column)) for column in zip(header, *rows)]
     widths[0] += indent
-    warnings = res.problems() + [note for note in table.notes if note.startswith("†")]
+    warnings = res.problems() + [note for note in table.notes if note.startswith(FITTED_MARK)]
     remark = "\n".join(canvas.wrapped(note, 70) for note in warnings)
     height = 0.19 * heights.sum() + 0.9 + 0.15 * len(remark.splitlines())
     ax = canvas.axes(ax, sum(widths) / 72 + 2, height)

@@ -35,14 +35,6 @@ def _by_group(res: Any, times: Floats, alpha: float, cause: Any, *names: str) ->
     return values.T.reshape(len(names), len(res.groups), len(times))
 
 
-def _censored(res: Any) -> Any:
-    """A subject with several rows is censored only at the end of the last."""
-    y, cluster = res.design.y, res.design.cluster
-    if y.start is None or cluster is None:
-        return ~y.event
-    return ~y.event & (y.time == pd.Series(y.time).groupby(cluster).transform("max").to_numpy())
-
-
 def _test(res: Any, cause: Any, style: str) -> str:
     design, competing = res.design, res.design.y.type == "mstate"
     plain = design.weights is None and design.cluster is None and design.y.event.any()
@@ -139,7 +131,7 @@ def kaplan_meier(
     ticks = ticks[(ticks >= origin) & (ticks <= until)]
     tall = sum(1 + (len(name) > 12) * 2 * (1 + len(name) // 40) for name in names)
     ax = canvas.axes(ax, height=2.9 + 0.15 * (at_risk + tall))
-    codes, censored, lines, top = res.design.rows().strata, _censored(res), [], 0.0
+    codes, censored, lines, top = res.design.rows().strata, res.censored_rows(), [], 0.0
     ends = pd.Series(y.time).groupby(codes).max().to_numpy()
     times = np.union1d(_thinned(y.time[y.time <= until]), [origin, until, *ends[ends <= until]])
     estimate, lower, upper = _by_group(res, times, alpha, cause, "estimate", "lower", "upper")

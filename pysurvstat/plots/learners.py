@@ -33,7 +33,7 @@ def coxnet_path(res: Any, *, ax: Any = None, top: int = 5, labels: Any = None) -
     """
     canvas.require(res, "penalties", "a fitted CoxNet model")
     path, ax = (
-        res.path.set_axis(res.penalties) * res.design.X.std(axis=0),
+        res.path * res.design.X.std(axis=0),
         canvas.axes(ax, height=3.2),
     )
     order = np.lexsort((-path.abs().sum().to_numpy(), -(path != 0).cummax().sum().to_numpy()))

@@ -89,7 +89,7 @@ def make_splits(
 
 def _check_one_row_each(y: Surv) -> None:
     """A subject's later rows start where an earlier one stopped, and must not be held out alone."""
-    if y.start is not None and np.isin(y.start[y.start > y.start.min()], y.time).sum() > 0:
+    if y.continues():
         raise OptionError(
             "Some (start, stop] rows start where others stop, so they may belong to one subject. "
             'Name the subjects with groups="id" or cluster(id), so that each stays in one fold. '

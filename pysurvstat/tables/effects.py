@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pysurvstat.core.inference import chi2_pvalue, wald_columns
-from pysurvstat.core.newton import quadratic_form
+from pysurvstat.core.inference import wald_columns
 from pysurvstat.models.comparisons import refit
 from pysurvstat.models.term_data import SPLINES
 from pysurvstat.tables.labels import Labels
@@ -112,12 +111,8 @@ class Terms:
             return effects
         at, estimates = fit.params.index.get_indexer(names), fit.estimates
         coef, covariance = estimates.params[at], estimates.covariance[np.ix_(at, at)]
-        free, joint = estimates.solution.free[at], nan
         sound = fit.converged and not set(names) & set(fit.diverging)
-        if sound and len(at) > 1 and free.any():
-            joint = float(
-                chi2_pvalue(quadratic_form(coef[free], covariance[free][:, free]), free.sum())
-            )
+        joint = estimates.wald_test(at).pvalue if sound and len(at) > 1 else nan
         title = self.labels.names.get(term, " × ".join(self._name(own) for own, _ in part))
         if any(self.design.recipe.nodes[own].is_call(*SPLINES) for own, _ in part):
             title, effects = f"{title} (curve, {len(at)} df)", []

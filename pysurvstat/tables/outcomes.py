@@ -119,10 +119,8 @@ def comparison(
     ):
         raise OptionError("comparison() needs a dict of the results of cross_validate.")
     form = read_style(style, digits)
-    summaries = {name: cv.scores.agg(["mean", "std", "count"]).T for name, cv in results.items()}
-    frame = pd.concat(summaries, names=["model", "metric"]).rename(
-        columns={"std": "sd", "count": "folds"}
-    )
+    summaries = {name: cv.summary_frame() for name, cv in results.items()}
+    frame = pd.concat(summaries, names=["model", "metric"])
     metrics, rows, own = frame.index.unique("metric"), [], ["Mean ± SD over the held-out folds."]
     for name, found in summaries.items():
         cells = []

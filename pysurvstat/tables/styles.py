@@ -54,9 +54,9 @@ class Style:
         form = ".1e" if abs(value) >= 1e7 else f"z.{self.digits if digits is None else digits}f"
         return format(value, form).replace("inf", "∞").replace(".", self.point)
 
-    def decimals(self, *values: float) -> int:
-        """Enough to show the first figure of the largest value, such as an effect per day."""
-        size = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    def decimals(self, value: float) -> int:
+        """Enough to show the value's first figure, as for an effect per day."""
+        size = abs(value) if math.isfinite(value) else 0
         return max(self.digits, min(math.ceil(-math.log10(size)), 8)) if size else self.digits
 
     def span(

@@ -40,7 +40,7 @@ class AalenJohansenResults(IncidenceResults, GroupedResults):
         sets, curve = self.sets, self.curve
         own = self._cause == k + 1
         events = sets.ending(self._weights * own)
-        worth = ratio(np.where(sets.first, 1, np.roll(curve.survival, 1)), curve.n_risk)
+        worth = ratio(curve.before, curve.n_risk)
         return own, events, worth, np.minimum(sets.accumulate(worth * events), 1)
 
     def _error(self, k: int) -> Floats:

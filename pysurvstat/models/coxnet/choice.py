@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pysurvstat.core.folds import make_folds
-from pysurvstat.core.linear import weighted_moments
+from pysurvstat.core.linear import reciprocal, weighted_moments
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design
 from pysurvstat.models.cox.problem import CoxProblem
@@ -54,7 +54,7 @@ def cross_validated_loglik(
         for rows in parts
         if design.y.event[rows].any()
     ]
-    unscale, scores = np.divide(1, whole.factor, out=0 * whole.factor, where=whole.factor > 0), []
+    unscale, scores = reciprocal(whole.factor), []
     for penalty in penalties:
         score = 0.0
         for path in paths:

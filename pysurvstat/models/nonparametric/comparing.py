@@ -89,7 +89,7 @@ def _logrank(design: Design, rho: float) -> GroupTest:
     sets, groups = RiskSets(design.y, design.strata_codes), design.others["group"]
     group, size, ones = sets.sort(groups.codes), len(groups.levels), np.ones(len(design.y))
     curve, sweep = ProductLimit.of(sets, ones), Sweep.over_risk_sets(sets)
-    weight = np.where(sets.first, 1, np.roll(curve.survival, 1)) ** rho
+    weight = curve.before**rho
     observed = np.bincount(group, sets.event * weight[sets.slot], size)
     at, spread = sweep.slots, weight**2 * curve.n_event * ratio(curve.survivors, curve.n_risk - 1)
     shares = sweep.sums((group == np.arange(size)[:, None]) * 1.0, ones) / curve.n_risk[at]

@@ -29,7 +29,7 @@ def gray_scores(
     )
     events = np.array([sets.ending(inside & sets.sort(own)) for inside in members])
     others, pooled = np.array([curve.n_event for curve in curves]) - events, events.sum(axis=0)
-    free_before = np.where(sets.first, 1, np.roll(free, 1, axis=1))
+    free_before = np.array([curve.before for curve in curves])
     reach = _over(at_risk, free_before)
     total, steps = reach.sum(axis=0), _over(events, reach)
 

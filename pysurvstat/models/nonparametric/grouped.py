@@ -11,7 +11,7 @@ from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.curves.proportional import StepGrid
 from pysurvstat.core.product_limit import ProductLimit
 from pysurvstat.core.risksets import RiskSets
-from pysurvstat.core.types import Floats, Ints
+from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.formula.design import Design
 from pysurvstat.models.results import Results
 
@@ -43,6 +43,13 @@ class GroupedResults(Results):
     @cached_property
     def groups(self) -> pd.Index:
         return group_index(self.design.strata, self.design.role_names["strata"])
+
+    def censored_rows(self) -> Bools:
+        """A subject with several rows, named by `cluster`, is censored only in the last."""
+        y, cluster = self.design.y, self.design.cluster
+        if y.start is None or cluster is None:
+            return ~y.event
+        return ~y.event & (y.time == pd.Series(y.time).groupby(cluster).transform("max").to_numpy())
 
     def event_counts(self, cause: Any = None) -> Ints:
         """Each group's rows that end in the event, unweighted."""

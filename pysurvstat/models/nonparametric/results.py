@@ -187,15 +187,11 @@ class KaplanMeierResults(GroupedResults, PredictiveResults):
 
         With (start, stop] rows, a subject's rows need a `cluster`: only the last can be censored.
         """
-        y, cluster = self.design.y, self.design.cluster
-        ends = ~y.event
-        if y.start is not None and cluster is not None:
-            ends &= y.time == pd.Series(y.time).groupby(cluster).transform("max").to_numpy()
-        elif y.start is not None and np.isin(y.start[y.start > y.start.min()], y.time).any():
+        y, ends = self.design.y, self.censored_rows()
+        if self.design.cluster is None and y.continues():
             raise OptionError("Some rows start where others stop. Name the subjects with cluster=.")
-        return KaplanMeierResults(self.model, replace(self.design, y=y.with_events(ends))).median(
-            alpha
-        )
+        reverse = replace(self.design, y=y.with_events(ends))
+        return KaplanMeierResults(self.model, reverse).median(alpha)
 
     def evaluator(self, rows: NewRows) -> Evaluator:
         return ProportionalEvaluator(
