@@ -1,111 +1,101 @@
-"""AFT, MTLR, the forest and CoxNet."""
+"""The forest, CoxNet, MTLR and sliced inverse regression."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import survival
+from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxnetSurvivalAnalysis
-from sksurv.util import Surv as PeerSurv
 
 import pysurvstat as ps
-from pysurvstat.core.folds import make_folds
-from validation import dlbcl
-from validation.benchmarks.harness import Job, R, simulate
-from validation.data import INPUTS
+from validation.benchmarks.harness import Job, Peer, R
+from validation.benchmarks.samples import Sample, Shapes
+
+_DOT = "Surv(time, event) ~ ."
 
 
-def _aft(n: int, p: int) -> Job:
-    data, formula = simulate(n, p, tied=False, seed=n)
-    columns = {name: data[name].to_numpy().copy() for name in data}
-
-    def ours() -> Any:
-        res = ps.AFT.from_formula(formula, data).fit()
-        str(res.summary())
-        return res.params[:-1]
-
-    peers = {
-        "survival": lambda: survival.coef(survival.survreg(formula, columns))[: p + 1],
-        "R": R(f"coef(survreg({formula}, data))"),
-    }
-    size = 8 * n * p if n > 1000 else None
-    return Job(f"Weibull AFT and summary, {n:,} × {p}", data, ours, peers, design_bytes=size)
-
-
-def _mtlr() -> Iterator[Job]:
-    """R's MTLR is not on conda-forge, so its times were recorded once, on these same inputs."""
-    formula, recorded = "Surv(time, event) ~ .", "R's MTLR, recorded earlier,"
-    tall, wide = (
-        pd.read_csv(INPUTS / f"mtlr_timing_{s}.csv.gz") for s in ("n5000_p30", "n172_p110")
-    )
-    yield Job(
-        "MTLR, 5,000 × 30",
-        tall,
-        lambda: ps.MTLR.from_formula(formula, tall).fit(),
-        {recorded: 1.964},
+def _both(title: str, s: Sample, family: Any, ask: Any, peers: Any = (), **options: Any) -> Job:
+    data = s.part()
+    return Job(
+        title,
+        s,
+        lambda: ask(family.from_formula(_DOT, data, **options).fit()),
+        lambda: ask(family(s.y(), s.X, **options).fit()),
+        list(peers),
     )
 
-    def choose() -> Any:
-        model, scores = ps.MTLR.from_formula(formula, wide), np.zeros(7)
-        fold = make_folds(model.y, 5, np.random.default_rng(0))
-        for test in (fold == k for k in range(5)):
-            for j, res in enumerate(model.update(~test).fit_path("C1", 10.0 ** np.arange(-3, 4))):
-                curves = res.predict_survival(wide[test])
-                scores[j] += ps.metrics.integrated_brier(model.y[test], curves).estimate
-        return model.update(C1=10.0 ** (scores.argmin() - 3)).fit()
 
-    yield Job("MTLR, 5 folds × 7 penalties, 172 × 110", wide, choose, {recorded: 1.605})
-
-
-def _forest(n: int, n_trees: int, *, peer: bool) -> Job:
-    data, formula = simulate(n, 30, tied=False, seed=n)
-
-    def ours() -> float:
-        model = ps.RandomSurvivalForest.from_formula(formula, data, n_trees=n_trees)
-        return model.fit().oob_concordance.estimate
-
-    grow = f'fit <- rfsrc({formula}, data, ntree = {n_trees}, perf.type = "none")'
+def _forest(s: Sample) -> Job:
+    """Equal trees, mtry, node size and threads. Random forests agree only roughly."""
+    grow = f'fit <- rfsrc({s.formula}, data, ntree = 100, perf.type = "none")'
     score = "concordance(Surv(time, event) ~ fit$predicted.oob, data, reverse = TRUE)$concordance"
-    peers = {
-        "randomForestSRC": R(f"{grow}; {score}", "library(survival); library(randomForestSRC)")
-    }
-    title = f"Forest and out-of-bag C, {n_trees} trees, {n:,} × 30"
-    return Job(title, data, ours, dict(peers) if peer else {}, tolerance=0.01)
-
-
-def _coxnet(title: str, data: pd.DataFrame, count: int, tols: tuple[float, float] | None) -> Job:
-    """`tols` are the loosest with which scikit-survival and glmnet come within the tolerance."""
-    X = data.drop(columns=["time", "event"]).to_numpy()
-    X = np.asfortranarray((X - X.mean(axis=0)) / X.std(axis=0))
-    model = ps.CoxNet(ps.Surv(data.time.to_numpy(), data.event.to_numpy()), X, ties="breslow")
-    penalties, y = model.fit().penalties[:count], PeerSurv.from_arrays(data.event == 1, data.time)
-    peers: dict[str, Any] = {}
-    if tols:
-        peer = CoxnetSurvivalAnalysis(l1_ratio=1.0, alphas=penalties, tol=tols[0], max_iter=10**7)
-        peers["scikit-survival"] = lambda: peer.fit(X, y).coef_.T
-        peers["glmnet"] = R(
-            f"""as.matrix(glmnet(x, Surv(data$time, data$event), family = "cox",
-            cox.ties = "breslow", lambda = c({str(penalties.tolist())[1:-1]}),
-            control = list(thresh = {tols[1]}, maxit = 1e8))$beta)""",
-            "library(survival); library(glmnet); x <- as.matrix(data[-(1:2)])",
-        )
-    table = pd.concat(
-        [data[["time", "event"]], pd.DataFrame(X, data.index).add_prefix("x")], axis=1
+    tolerance = 0.5 / np.sqrt(s.n)
+    peers = [Peer("randomForestSRC", R(f"{grow}; {score}", "library(randomForestSRC)"), tolerance)]
+    if s.n < 500:
+        first = survival.SurvivalForestEstimator(n_trees=100, seed=0)
+        peers += [Peer("survival", lambda: 1 - first.fit(s.X, outcome).oob_error_, 0.1, bare=True)]
+        outcome = np.column_stack([s["time"], s["event"]])
+    if s.n < 5000:
+        second = RandomSurvivalForest(100, min_samples_leaf=15, oob_score=True, n_jobs=-1)
+        peers += [
+            Peer("scikit-survival", lambda: second.fit(s.X, s.structured).oob_score_, 0.05, True)
+        ]
+    return _both(
+        "Forest of 100 trees, with out-of-bag C",
+        s,
+        ps.RandomSurvivalForest,
+        lambda res: res.oob_concordance.estimate,
+        peers,
+        n_trees=100,
     )
-    title = f"Lasso path, {len(penalties)} penalties, {title}"
-    return Job(title, table, lambda: model.update(penalty=penalties).fit().path, peers, 2e-5)
 
 
-def jobs() -> Iterator[Job]:
-    yield from (_aft(n, p) for n, p in ((200, 8), (100_000, 20), (1_000_000, 20)))
-    yield from _mtlr()
-    yield from (_forest(n, 100, peer=True) for n in (2000, 20_000))
-    yield _forest(100_000, 500, peer=False)
-    yield _coxnet("10,000 × 200", simulate(10_000, 200, tied=False)[0], 100, (1e-10, 1e-9))
-    if dlbcl.FOLDER.is_dir():
-        data = dlbcl.everyone()
-        # glmnet refuses times of zero. Neither peer converges on the whole path within minutes.
-        data["time"] += 0.05
-        yield _coxnet("lymphoma, 240 × 7,399", data, 40, (1e-14, 1e-14))
-        yield _coxnet("lymphoma, 240 × 7,399", data, 100, None)
+def _lasso(s: Sample, count: int, tols: tuple[float, float]) -> Job:
+    """`tols` are the loosest at which scikit-survival and glmnet come within 2e-5."""
+    deviation = s.X.std(axis=0)
+    standard = np.asfortranarray((s.X - s.X.mean(axis=0)) / deviation)
+    penalties = ps.CoxNet(s.y(), s.X, ties="breslow").fit().penalties[:count]
+    peer = CoxnetSurvivalAnalysis(l1_ratio=1.0, alphas=penalties, tol=tols[0], max_iter=10**7)
+    glmnet = R(
+        f"""t(as.matrix(glmnet(x, Surv(data$time, data$event), family = "cox",
+        cox.ties = "breslow", lambda = c({str(penalties.tolist())[1:-1]}),
+        control = list(thresh = {tols[1]}, maxit = 1e8))$beta))""",
+        f"library(glmnet); x <- as.matrix(data[1:{s.p}])",
+    )
+    peers = [
+        Peer("scikit-survival", lambda: peer.fit(standard, s.structured).coef_.T / deviation, 2e-5),
+        Peer("glmnet", glmnet, 2e-5),
+    ]
+    title = f"Lasso path, {len(penalties)} penalties"
+    return _both(
+        title, s, ps.CoxNet, lambda res: res.path, peers, penalty=penalties, ties="breslow"
+    )
+
+
+def _screen(s: Sample) -> Job:
+    def peer() -> Any:
+        y = survival.Surv(s["time"], s["event"])
+        return [survival.r.coxph_fit(s[name][:, None], y).coefficients for name in s.names]
+
+    data = s.part()
+    return Job(
+        "A Cox model for each column",
+        s,
+        lambda: ps.univariate_cox(_DOT, data)["coef"],
+        lambda: ps.univariate_cox(s.y(), s.X)["coef"],
+        [Peer("survival's coxph_fit", peer, bare=True)],
+    )
+
+
+def jobs(shape: Shapes) -> Iterator[Job]:
+    small, wide = shape(200, 8), shape(240, 7399)
+    yield from map(_forest, (small, shape(2000, 30), shape(20_000, 30)))
+    yield _lasso(small, 100, (1e-12, 1e-11))
+    yield _lasso(shape(10_000, 200), 100, (1e-10, 1e-9))
+    yield _lasso(wide, 25, (1e-14, 1e-14))
+    yield from map(_screen, (wide, shape(20_000, 50)))
+    for s in (small, shape(5000, 30)):
+        yield _both("MTLR", s, ps.MTLR, lambda res: res.objective)
+    yield _both("SIR on 40 components", wide, ps.SIR, lambda res: res.eigenvalues, pca=40)
+    yield _both("SIR", shape(100_000, 20), ps.SIR, lambda res: res.eigenvalues)

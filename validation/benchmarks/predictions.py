@@ -1,0 +1,158 @@
+"""Predicted curves, and the metrics that judge them."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import survival
+from lifelines.utils import concordance_index
+from sksurv import metrics as sksurv
+
+import pysurvstat as ps
+from validation.benchmarks.diagnostics import Fitted
+from validation.benchmarks.harness import Job, Peer, R
+from validation.benchmarks.samples import Sample, Shapes
+
+# Between the whole days of tied data, where the libraries weight ties differently.
+TIMES = np.arange(1, 6) * 100.5
+
+
+def _curves(s: Sample) -> Iterator[Job]:
+    cox = Fitted(s, ps.CoxPH, "coxph")
+    bare = survival.CoxPHEstimator().fit(s.X, np.column_stack([s["time"], s["event"]]))
+    times = f"c({str(TIMES.tolist())[1:-1]})"
+    yield cox.job(
+        "Cox curves at 5 times",
+        lambda res, new: res.predict_survival(new).at(TIMES),
+        lambda _: bare.predict_survival_function(s.X, TIMES)[1],
+        f"riskRegression::predictCox(fit, {times}, data, type = 'survival')$survival",
+    )
+    # Both peers build every subject's whole curve, so they get few rows.
+    some = slice(2000)
+    job = cox.job(
+        "Cox medians of up to 2,000 subjects",
+        lambda res, new: res.predict_survival(new[some]).median(),
+        lambda _: bare.predict_median_survival_time(s.X[some]),
+        "quantile(survfit(fit, head(data, 2000), se.fit = FALSE), 0.5, conf.int = FALSE)",
+    )
+    yield job
+    yield Fitted(s, ps.AFT, "survreg").job(
+        "AFT medians",
+        lambda res, new: res.predict_survival(new).median(),
+        lambda fit: survival.predict(fit, s.columns, type="quantile", p=0.5),
+        'predict(fit, data, type = "quantile", p = 0.5)',
+    )
+
+
+def _concordance(s: Sample) -> Job:
+    def peer() -> Any:
+        y = survival.Surv(s["time"], s["event"])
+        return survival.r.concordancefit(y, s["x1"], reverse=True).concordance
+
+    peers = [
+        Peer("survival", peer),
+        Peer("R", R("concordance(Surv(time, event) ~ x1, data, reverse = TRUE)$concordance")),
+    ]
+    if s.n < 200_000:
+        peers += [Peer("lifelines", lambda: concordance_index(s["time"], -s["x1"], s["event"]))]
+    return Job(
+        "Harrell's C with SE",
+        s,
+        None,
+        lambda: ps.metrics.concordance(s.y(), s["x1"]).estimate,
+        peers,
+    )
+
+
+def _scores(s: Sample) -> Iterator[Job]:
+    """Of the peers, only R and riskRegression give the standard errors that ours include."""
+    values = ps.CoxPH(s.y(), s.X).fit().predict_survival().at(TIMES).to_numpy()
+    outcome, both = (s["time"], s["event"]), (s.structured, s.structured)
+    risks, near = np.ascontiguousarray(1 - values.T), 1 / s.n**0.5 / 10
+    scored = copy.copy(s)
+    vars(scored)["frame"] = s.frame[["time", "event"]].assign(
+        **{f"p{k}": risk for k, risk in enumerate(risks)}
+    )
+
+    def score(metric: str) -> Peer:
+        call = f"""Score(list(as.matrix(data[3:7])), Surv(time, event) ~ 1, data[1:2],
+            times = 1:5 * 100.5, metrics = "{metric.lower()}",
+            null.model = FALSE)${metric}$score${metric}"""
+        return Peer("riskRegression", R(call, "library(riskRegression)"), 1e-5)
+
+    yield Job(
+        "Brier score with SEs, 5 times",
+        scored,
+        None,
+        lambda: ps.metrics.brier(s.y(), ps.SurvivalCurves(TIMES, values), TIMES)["estimate"],
+        [
+            score("Brier"),
+            Peer("survival", lambda: survival.validation.brier(*outcome, TIMES, risks).brier, near),
+            Peer("scikit-survival", lambda: sksurv.brier_score(*both, values, TIMES)[1], near),
+        ],
+    )
+    arguments = risks[0], TIMES
+    yield Job(
+        "AUC with SEs, 5 times",
+        scored,
+        None,
+        lambda: ps.metrics.auc(s.y(), *arguments)["estimate"],
+        [
+            score("AUC"),
+            Peer(
+                "survival",
+                lambda: survival.validation.cumulative_dynamic_auc(*outcome, *arguments).auc,
+                near,
+            ),
+            Peer(
+                "scikit-survival", lambda: sksurv.cumulative_dynamic_auc(*both, *arguments)[0], near
+            ),
+        ],
+    )
+    uno = 'concordance(Surv(time, event) ~ p0, data, reverse = TRUE, timewt = "n/G2")$concordance'
+    yield Job(
+        "Uno's C with SE",
+        scored,
+        None,
+        lambda: ps.metrics.concordance(s.y(), risks[0], "uno").estimate,
+        [
+            Peer("R", R(uno)),
+            Peer(
+                "survival",
+                lambda: survival.validation.uno_c_index(*outcome, risks[0]).c_index,
+                near,
+            ),
+        ],
+    )
+
+
+def _unrivalled(s: Sample) -> Iterator[Job]:
+    """Metrics that no peer defines as we do."""
+    y, metrics = s.y(), ps.metrics
+    curves = ps.CoxKP(y, s.X).fit().predict_survival()
+    for title, work in {
+        "Restricted means": lambda: curves.rmst(500),
+        "Integrated Brier score": lambda: metrics.integrated_brier(y, curves).estimate,
+        "MAE-margin": lambda: metrics.mae_margin(y, curves).estimate,
+        "MAE-PO": lambda: metrics.mae_po(y, curves).estimate,
+        "D-calibration": lambda: metrics.d_calibration(y, curves).statistic,
+        "Calibration curve and test": lambda: metrics.one_calibration(y, curves, 300).statistic,
+        "Calibration slope": lambda: metrics.calibration_slope(y, curves, 300).estimate,
+        "ROC curve": lambda: metrics.roc(y, curves, 300),
+    }.items():
+        yield Job(title, s, None, work)
+
+
+def jobs(shape: Shapes) -> Iterator[Job]:
+    small, large, smooth = (
+        shape(200, 8, tied=True),
+        shape(100_000, 10, tied=True),
+        shape(100_000, 10),
+    )
+    for s in (small, large):
+        yield from _curves(s)
+    yield from map(_concordance, (small, large, shape(1_000_000)))
+    for s in (small, large, smooth):
+        yield from _scores(s)
+    yield from _unrivalled(smooth)

@@ -1,0 +1,172 @@
+"""Cox, AFT and competing-risk regressions."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import lifelines
+import numpy as np
+import survival
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+import pysurvstat as ps
+from validation.benchmarks.harness import Job, Peer, R
+from validation.benchmarks.samples import Sample, Shapes
+
+# Past this many cells of X, lifelines and scikit-survival take minutes and are left out.
+_SLOW = 100_000
+
+
+def _summarised(res: Any) -> Any:
+    str(res.summary())
+    return res.params
+
+
+def _peer_summary(fit: Any) -> Any:
+    survival.r.print_summary_coxph(survival.model_summary(fit))
+    return survival.coef(fit)
+
+
+def _cox_summary(s: Sample) -> Job:
+    peers = [
+        Peer("survival", lambda: _peer_summary(survival.coxph(s.formula, s.columns))),
+        Peer("R", R(f"coef(summary(coxph({s.formula}, data)))[, 1]")),
+    ]
+    if s.n * s.p <= _SLOW:
+        data, fitter = s.part(), lifelines.CoxPHFitter
+        peers += [Peer("lifelines", lambda: fitter().fit(data, "time", "event").params_, 1e-4)]
+    return Job(
+        "Cox, fit and summary",
+        s,
+        lambda: _summarised(ps.CoxPH.from_formula(s.formula, s.frame).fit()),
+        lambda: _summarised(ps.CoxPH(s.y(), s.X).fit()),
+        peers,
+    )
+
+
+def _cox(s: Sample) -> Job:
+    def bare() -> Any:
+        return survival.r.coxph_fit(s.X, survival.Surv(s["time"], s["event"])).coefficients
+
+    peers = [
+        Peer("survival", lambda: survival.coef(survival.coxph(s.formula, s.columns))),
+        Peer("its coxph_fit", bare, bare=True),
+        Peer("R", R(f"coef(coxph({s.formula}, data))")),
+    ]
+    if s.n * s.p <= _SLOW:
+        model = CoxPHSurvivalAnalysis(ties="efron")
+        peers += [Peer("scikit-survival", lambda: model.fit(s.X, s.structured).coef_, bare=True)]
+    return Job(
+        "Cox",
+        s,
+        lambda: ps.CoxPH.from_formula(s.formula, s.frame).fit().params,
+        lambda: ps.CoxPH(s.y(), s.X).fit().params,
+        peers,
+    )
+
+
+def _structured(s: Sample, title: str, formula: str, arrays: Any) -> Job:
+    """The answer is the standard errors."""
+
+    def peer() -> Any:
+        return np.sqrt(np.diag(survival.vcov(survival.coxph(formula, s.columns))))
+
+    return Job(
+        f"Cox with {title}",
+        s,
+        lambda: ps.CoxPH.from_formula(formula, s.frame).fit().bse,
+        lambda: arrays().fit().bse,
+        [Peer("survival", peer), Peer("R", R(f"sqrt(diag(coxph({formula}, data)$var))"))],
+    )
+
+
+def _structures(s: Sample) -> Iterator[Job]:
+    count, entry = f"{s['unit'].max() + 1:,}", s.formula.replace("Surv(", "Surv(start, ")
+    yield _structured(
+        s,
+        f"{count} strata",
+        f"{s.formula} + strata(unit)",
+        lambda: ps.CoxPH(s.y(), s.X, strata=s["unit"]),
+    )
+    yield _structured(
+        s,
+        f"{count} clusters",
+        f"{s.formula} + cluster(unit)",
+        lambda: ps.CoxPH(s.y(), s.X, cluster=s["unit"]),
+    )
+    yield _structured(
+        s, "(start, stop]", entry, lambda: ps.CoxPH(ps.Surv(s["start"], s["time"], s["event"]), s.X)
+    )
+
+
+def _aft(s: Sample, dist: str) -> Job:
+    def peer() -> Any:
+        return survival.coef(survival.survreg(s.formula, s.columns, dist=dist))[: s.p + 1]
+
+    peers = [
+        Peer("survival", peer),
+        Peer("R", R(f'coef(survreg({s.formula}, data, dist="{dist}"))')),
+    ]
+    if dist == "weibull" and s.n * s.p <= _SLOW:
+
+        def slow() -> Any:
+            found = lifelines.WeibullAFTFitter().fit(s.part(), "time", "event").params_
+            return found["lambda_"][["Intercept", *s.names]]
+
+        peers += [Peer("lifelines", slow, 1e-3)]
+    return Job(
+        f"AFT, {dist}",
+        s,
+        lambda: ps.AFT.from_formula(s.formula, s.frame, dist=dist).fit().summary_frame().coef[:-1],
+        lambda: ps.AFT(s.y(), s.X, dist=dist).fit().summary_frame().coef[:-1],
+        peers,
+    )
+
+
+def _fine_gray(s: Sample) -> Job:
+    """Ours and cmprsk's include the sandwich variance. The peers' time is quadratic in the rows."""
+    formula = f'Surv(time, cause, type="mstate") ~ {s.terms}'
+    crr = R(f"crr(data$time, data$cause, as.matrix(data[1:{s.p}]))$coef", "library(cmprsk)")
+
+    def peer() -> Any:
+        return survival.regression.finegray_regression(s["time"], s["cause"], s.X, 1).coefficients
+
+    return Job(
+        "Fine-Gray",
+        s,
+        lambda: ps.FineGray.from_formula(formula, s.frame, cause=1).fit().summary_frame().coef,
+        lambda: ps.FineGray(s.causes(), s.X, cause=1).fit().summary_frame().coef,
+        [Peer("cmprsk", crr, 1e-5), Peer("survival", peer, 1e-2, bare=True)] * (s.n < 10_000),
+    )
+
+
+def _cause_specific(s: Sample) -> Job:
+    formula = f'Surv(time, cause, type="mstate") ~ {s.terms}'
+    csc = R(
+        f"unlist(coef(CSC(Hist(time, cause) ~ {s.terms}, data)))",
+        "library(prodlim); library(riskRegression)",
+    )
+
+    def peer() -> Any:
+        each = (f"Surv(time, cause == {k}) ~ {s.terms}" for k in (1, 2))
+        return [survival.coef(survival.coxph(own, s.columns)) for own in each]
+
+    return Job(
+        "Cause-specific Cox",
+        s,
+        lambda: ps.CauseSpecificCox.from_formula(formula, s.frame).fit().params,
+        lambda: ps.CauseSpecificCox(s.causes(), s.X).fit().params,
+        [Peer("survival", peer), Peer("riskRegression", csc)],
+    )
+
+
+def jobs(shape: Shapes) -> Iterator[Job]:
+    small, medium, large = shape(200, 8, tied=True), shape(5000, 10), shape(100_000, 10, tied=True)
+    yield from map(_cox, (small, medium, shape(2000, 300), shape(100_000, 20)))
+    yield from map(_cox_summary, (small, medium))
+    for n in (100_000, 1_000_000):
+        yield from (_cox_summary(shape(n, 20, tied=tied)) for tied in (True, False))
+    yield from _structures(large)
+    yield from (_aft(s, "weibull") for s in (small, medium, shape(2000, 300), shape(1_000_000, 20)))
+    yield from (_aft(large, dist) for dist in ("weibull", "lognormal", "loglogistic"))
+    yield from map(_fine_gray, (small, shape(2000, 5), large))
+    yield from map(_cause_specific, (small, large))

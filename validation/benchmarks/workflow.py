@@ -1,0 +1,114 @@
+"""The steps around a fit: preparing rows, resampling, tables and files."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import survival
+from sklearn.model_selection import PredefinedSplit, cross_val_score
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+
+import pysurvstat as ps
+from validation.benchmarks.harness import Job, Peer, R
+from validation.benchmarks.samples import Sample, Shapes
+
+
+def _split(s: Sample) -> Job:
+    data, cuts = s.part(), [100, 300, 900]
+
+    def peer() -> Any:
+        return survival.survSplit("Surv(time, event) ~ .", data, cut=cuts)["tstart"]
+
+    r = R(f"survSplit({s.formula}, data, cut = c(100, 300, 900))$tstart")
+    return Job(
+        "Splitting follow-up at 3 times",
+        s,
+        lambda: ps.split_follow_up("Surv(time, event)", data, cuts)["start"],
+        None,
+        [Peer("survival", peer), Peer("R", r)],
+    )
+
+
+def _measurements(s: Sample) -> Job:
+    s.frame["id"] = np.arange(s.n)
+    people = s.frame[["id", "time", "event"]]
+    visits = s.frame[["id", "start", "x1"]].rename(columns={"start": "time"})
+    r = """base <- tmerge(data["id"], data, id, event = event(time, event))
+        tmerge(base, data, id, x1 = tdc(start, x1))$tstart"""
+    return Job(
+        "Intervals from measurements",
+        s,
+        lambda: ps.build_intervals("Surv(time, event)", people, id="id", measurements=visits).start,
+        None,
+        [Peer("R", R(r))],
+    )
+
+
+def _cross_validation(s: Sample) -> Job:
+    """Ours also scores MAE-margin and the integrated Brier score."""
+    folds, peer = np.arange(s.n) % 5, CoxPHSurvivalAnalysis(ties="efron")
+
+    def by_sksurv() -> Any:
+        return cross_val_score(peer, s.X, s.structured, cv=PredefinedSplit(folds))
+
+    return Job(
+        "Five-fold cross-validation of Cox",
+        s,
+        lambda: ps.cross_validate(ps.CoxPH.from_formula(s.formula, s.frame), folds).scores.c_index,
+        lambda: ps.cross_validate(ps.CoxPH(s.y(), s.X), folds).scores.c_index,
+        [Peer("scikit-survival", by_sksurv, 1e-4, bare=True)],
+    )
+
+
+def _adjusted(s: Sample) -> Job:
+    formula = f"{s.formula} + arm"
+    res = ps.CoxPH.from_formula(formula, s.frame).fit()
+    r = R(
+        '1 - ate(fit, data = data, treatment = "arm", times = 300, verbose = FALSE)$meanRisk$estimate',
+        f"""library(riskRegression); data$arm <- factor(data$arm)
+        fit <- coxph({formula}, data, x = TRUE)""",
+    )
+    return Job(
+        "Adjusted survival with SEs",
+        s,
+        lambda: res.adjusted_survival("arm", 300).curves["estimate"],
+        None,
+        [Peer("riskRegression", r)],
+    )
+
+
+def _unrivalled(s: Sample, large: Sample) -> Iterator[Job]:
+    """Work that no peer offers. The answers serve only to compare our two interfaces."""
+    for title, family, work in (
+        ("Tuning a ridge Cox model", ps.CoxKP, lambda model: ps.tune(model).fit().params),
+        ("Super learner", ps.SuperLearner, lambda model: model.fit().leaderboard["ibs"]),
+        ("Optimism, 50 samples", ps.CoxPH, lambda model: ps.optimism(model, 300, n=50)),
+    ):
+        yield Job(
+            title,
+            s,
+            lambda family=family, work=work: work(family.from_formula(s.formula, s.frame)),
+            lambda family=family, work=work: work(family(s.y(), s.X)),
+        )
+
+    res, data = ps.CoxKP.from_formula(large.formula, large.frame).fit(), large.part("arm")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "model.zip"
+        for title, work in {
+            "Validation at 2 times": lambda: ps.validate(res, data, [100, 300]).nobs,
+            "Baseline table": lambda: len(ps.tables.baseline(data, by="arm").to_latex()),
+            "Univariable table": lambda: len(ps.tables.univariable(res).to_latex()),
+            "Saving and loading": lambda: res.save(path) or ps.load(path).params,
+        }.items():
+            yield Job(title, large, work)
+
+
+def jobs(shape: Shapes) -> Iterator[Job]:
+    small, medium, large = shape(200, 8, tied=True), shape(2000, 10), shape(100_000, 10, tied=True)
+    yield from map(_split, (small, large))
+    yield _measurements(shape(100_000, tied=True))
+    yield from map(_cross_validation, (small, medium))
+    yield _adjusted(medium)
+    yield from _unrivalled(small, large)
