@@ -10,7 +10,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _compile(function: F, **flags: Any) -> F:
-    compiled = numba.njit(nogil=True, error_model="numpy", **flags)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", **flags)(function)
     # With no writable folder at all, numba has nowhere to cache: compile in each process.
     with suppress(RuntimeError):
         compiled.enable_caching()

@@ -8,13 +8,14 @@ from pysurvstat.core.types import Floats, Ints
 Four = tuple[float, float, float, float]
 
 
-def linear_predictor(X: Floats, coefficients: Floats) -> Floats:
-    """``X @ coefficients``, with equal rows giving exactly equal results.
+def linear_predictor(X: Floats, coefficients: Floats, center: Floats | None = None) -> Floats:
+    """``(X - center) @ coefficients``, with equal rows giving exactly equal results.
 
     BLAS rounds a row according to its position, which would break ties in rank statistics.
     """
-    out = np.zeros(len(X))
-    _add_columns(np.ascontiguousarray(X.T), np.array(coefficients, dtype=np.float64), out)
+    out, terms = np.zeros(len(X)), np.zeros((2, len(coefficients)))
+    terms[0], terms[1] = coefficients, 0 if center is None else center
+    _add_columns(np.ascontiguousarray(X.T), terms[0], terms[1], out)
     return out
 
 
@@ -29,7 +30,6 @@ def column_moments(X: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation (divisor n - 1; 0 if constant up to rounding)."""
     mean, deviation = np.empty(X.shape[1]), np.empty(X.shape[1])
     _moments(np.ascontiguousarray(X.T), mean, deviation)
-    deviation[deviation <= 1e-14 * np.abs(mean)] = 0
     return mean, deviation
 
 
@@ -45,7 +45,7 @@ def weighted_moments(X: Floats, weights: Floats | None) -> tuple[Floats, Floats]
 
 def reciprocal(deviation: Floats) -> Floats:
     """The factor that standardises a column; a constant column becomes zero."""
-    return np.divide(1.0, deviation, out=np.zeros_like(deviation), where=deviation > 0)
+    return np.divide(1.0, deviation, out=np.zeros(deviation.shape), where=deviation > 0)
 
 
 def standardize_in_place(X: Floats, order: Ints, center: Floats, factor: Floats) -> Floats:
@@ -97,13 +97,13 @@ def add_squares(columns: Floats, weights: Floats, out: Floats, first: int) -> No
 
 
 @kernel
-def _add_columns(columns: Floats, coefficients: Floats, out: Floats) -> None:
+def _add_columns(columns: Floats, coefficients: Floats, center: Floats, out: Floats) -> None:
     for begin in range(0, len(out), 2048):
         part = out[begin : begin + 2048]
         for j in range(len(coefficients)):
-            column, coefficient = columns[j, begin : begin + 2048], coefficients[j]
+            column, coefficient, shift = columns[j, begin:], coefficients[j], center[j]
             for i in range(len(part)):
-                part[i] += coefficient * column[i]
+                part[i] += coefficient * (column[i] - shift)
 
 
 @kernel
@@ -130,6 +130,7 @@ def _moments(columns: Floats, mean: Floats, deviation: Floats) -> None:
             squares += gap * gap
         mean[j] = rough + total / n
         deviation[j] = np.sqrt(max(squares - total * total / n, 0.0) / max(n - 1, 1))
+        deviation[j] *= deviation[j] > 1e-14 * abs(mean[j])
 
 
 @kernel

@@ -1,10 +1,12 @@
 """Newton's method for a log-likelihood whose parameters are on a scale of about one."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from pysurvstat.core.errors import DataError
 from pysurvstat.core.types import Bools, Floats
@@ -25,7 +27,7 @@ class Derivatives(NamedTuple):
 
     def penalised(self, params: Floats, ridge: Floats) -> "Derivatives":
         """Less the penalty ``sum(ridge * params**2) / 2``."""
-        if not ridge.any():
+        if not np.count_nonzero(ridge):
             return self
         pull = ridge * params
         return Derivatives(
@@ -35,7 +37,7 @@ class Derivatives(NamedTuple):
         )
 
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self.value + self.information.sum()))
+        return math.isfinite(self.value + np.add.reduce(self.information, None))
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,15 @@ class Solution:
 
     def covariance(self) -> Floats:
         """The inverse information, with zeros for aliased parameters."""
-        block = np.ix_(self.free, self.free)
-        out = np.zeros_like(self.at.information)
-        out[block] = solve(self.at.information[block], np.eye(int(self.free.sum())))
+        block, out = _block(self.free), np.zeros(self.at.information.shape)
+        information = self.at.information[block]
+        out[block] = solve(information, np.eye(len(information)))
         return (out + out.T) / 2
+
+
+def _block(keep: Bools) -> Any:
+    """The index of a square matrix's kept rows and columns."""
+    return ... if np.count_nonzero(keep) == len(keep) else np.ix_(keep, keep)
 
 
 def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
@@ -66,13 +73,11 @@ def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
 
     `floor` is the size that a diagonal entry is judged against if all of them are smaller.
     """
-    diagonal = np.diag(gram)
-    threshold = SINGULAR * max(diagonal.max(initial=0), floor)
-    try:
-        if (np.diag(np.linalg.cholesky(gram)) ** 2 > threshold).all():
-            return np.ones(len(gram), dtype=bool)
-    except np.linalg.LinAlgError:
-        pass
+    threshold = SINGULAR * max([floor, *gram.diagonal().tolist()])
+    factor, failed = lapack.dpotrf(gram)
+    keep = factor.diagonal() ** 2 > threshold
+    if not failed and np.count_nonzero(keep) == len(keep):
+        return keep
     factor, keep = np.zeros_like(gram), np.zeros(len(gram), dtype=bool)
     for j in range(len(gram)):
         rest = gram[j:, j] - factor[j:, :j] @ factor[j, :j]
@@ -83,26 +88,27 @@ def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
 
 def solve(information: Floats, right: Floats) -> Floats:
     """Solve with a matrix that should be positive definite, and make it so if it is not."""
-    try:
-        np.linalg.cholesky(information)
-        return np.linalg.solve(information, right)
-    except np.linalg.LinAlgError:
-        values, vectors = np.linalg.eigh(information)
-        values = np.maximum(np.abs(values), 1e-14 * np.abs(values).max() + 1e-150)
-        return (vectors / values) @ (vectors.T @ right)
+    if not len(right):
+        return right
+    # NumPy's wrappers cost several times what a small system does.
+    _, solution, failed = lapack.dposv(information, right)
+    if not failed:
+        return solution
+    values, vectors = np.linalg.eigh(information)
+    values = np.maximum(np.abs(values), 1e-14 * np.abs(values).max() + 1e-150)
+    return (vectors / values) @ (vectors.T @ right)
 
 
 def quadratic_form(vector: Floats, matrix: Floats) -> float:
     """``vector' inverse(matrix) vector``, over the part of `matrix` that has full rank."""
-    size = np.sqrt(np.abs(np.diag(matrix)))
+    size = np.sqrt(np.abs(matrix.diagonal()))
     size[size == 0] = 1
-    vector, matrix = vector / size, matrix / np.outer(size, size)
+    vector, matrix = vector / size, matrix / size / size[:, None]
     keep = independent_columns(matrix)
-    if not keep.all():
-        vector, matrix = vector[keep], matrix[np.ix_(keep, keep)]
-    return float(vector @ np.linalg.solve(matrix, vector))
+    return float(vector[keep].dot(solve(matrix[_block(keep)], vector[keep])))
 
 
+@np.errstate(all="ignore")
 def maximize(
     objective: Callable[[Floats], Derivatives],
     start: Floats,
@@ -119,30 +125,30 @@ def maximize(
     """
     params = start
     at = objective(start) if at_start is None else at_start
-    block = (slice(None), slice(None)) if free.all() else np.ix_(free, free)
-    step, previous = np.zeros(len(start)), np.inf
+    block, step, previous = _block(free), np.zeros(len(start)), np.inf
     converged, iteration = False, 0
     if not at.is_finite():
         raise DataError("The likelihood overflows at the start. Check the offset and start_params.")
+
     while True:
         step[free] = solve(at.information[block], at.gradient[free])
-        size = np.abs(step).max(initial=0)
+        size = float(np.maximum.reduce(np.abs(step), initial=0))
         noise = _NOISE * max(abs(at.value), 1.0)
         if size <= tol:
-            return Solution(params + step, at, free, np.zeros_like(free), iteration, True)
+            return Solution(params + step, at, free, np.zeros(len(free), bool), iteration, True)
         # Near a finite maximum steps collapse. Steps that keep their length while the
         # likelihood has stopped rising lead to infinity, or are rounding error if tiny.
-        converged = bool(at.gradient @ step < noise and size > previous / 2)
+        converged = size > previous / 2 and bool(at.gradient @ step < noise)
         if converged or iteration == maxiter or hopeless(params):
             break
         for halving in range(_HALVINGS):
-            trial_params = params + step / 2**halving
-            with np.errstate(all="ignore"):
-                trial = objective(trial_params)
-                if trial.is_finite() and trial.value >= at.value - noise:
-                    break
+            trial_params = params + (step / 2**halving if halving else step)
+            trial = objective(trial_params)
+            if trial.is_finite() and trial.value >= at.value - noise:
+                break
         else:
             break
         params, at, previous, iteration = trial_params, trial, size, iteration + 1
-    moving = np.abs(step) > max(1e-3, 1e-5 * np.abs(step).max(initial=0))
+
+    moving = np.abs(step) > max(1e-3, 1e-5 * size)
     return Solution(params, at, free, moving, iteration, converged)

@@ -1,14 +1,17 @@
 """Cox's partial likelihood on arrays, with Breslow's or Efron's handling of ties.
 
 All rows are in the order of the `RiskSets`, and Z is columns by rows.
-In a slot with d events whose risk scores sum to
-D, out of R at risk, Efron's k-th denominator is ``R - (k / d) D``, and each of the d counts
-with the events' mean weight. Breslow's method is the same with one denominator.
+
+In a slot with d events whose risk scores sum to D, out of R at risk, Efron's k-th denominator is
+``R - (k / d) D``, and each of the d counts with the events' mean weight. Breslow's method is the
+same with one denominator.
 """
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,12 +25,12 @@ from pysurvstat.core.types import Bools, Floats, Ints
 _BLOCK = 2056
 
 
-@dataclass(frozen=True)
-class Hazards:
+class Hazards(NamedTuple):
     """The state of the likelihood at one linear predictor.
 
     Per row: `risk` (weight times risk score) and `expected` (weighted expected events).
     Per slot: the risk of `survivors` and of the `dying`, and the baseline `hazard` increment.
+    Per slot with events, latest first: the `inverse` of the whole risk.
     """
 
     value: float
@@ -36,6 +39,19 @@ class Hazards:
     survivors: Floats
     dying: Floats
     hazard: Floats
+    inverse: Floats
+
+
+class SlotMeans(NamedTuple):
+    """One column's risk-weighted `mean` in each slot, averaged over the slot's denominators.
+
+    `flow` is that mean times the hazard increment, and `spared` the part of the flow that the
+    slot's own events are spared.
+    """
+
+    mean: Floats
+    flow: Floats
+    spared: Floats
 
 
 class PartialLikelihood:
@@ -47,56 +63,59 @@ class PartialLikelihood:
         self.event_weight = sets.ending(self.observed)
         self.denominators = sets.n_events if efron else np.minimum(sets.n_events, 1)
         each = self.event_weight / np.maximum(self.denominators, 1)
-        self._shares = np.repeat(each, self.denominators)
+        self._shares = each.repeat(self.denominators)
+        self._n_places = np.count_nonzero(self.denominators)
 
     def hazards(self, eta: Floats) -> Hazards:
-        sets = self.sets
+        sets, shares = self.sets, self._shares
         risk = np.exp(eta)
         risk *= self.weights
         survivors, dying = sets.totals(risk)
-        hazard, relief = np.empty(len(sets)), np.empty(len(sets))
-        logs = np.empty(len(self._shares))
-        _hazards(survivors, dying, self.denominators, self._shares, logs, hazard, relief)
+        hazard, relief = np.empty(len(dying)), np.empty(len(dying))
+        logs, inverse = np.empty(len(shares)), np.empty(self._n_places)
+        _hazards(survivors, dying, self.denominators, shares, logs, hazard, relief, inverse)
         expected = sets.over_follow_up(hazard)
         _expect(risk, sets.event, sets.slot, relief, expected)
-        value = float(self.observed @ eta - self._shares @ np.log(logs, out=logs))
-        return Hazards(value, risk, expected, survivors, dying, hazard)
+        value = float(self.observed.dot(eta) - shares.dot(np.log(logs, logs)))
+        return Hazards(value, risk, expected, survivors, dying, hazard, inverse)
 
     @cached_property
     def _sweeps(self) -> tuple[Sweep, Sweep, Ints]:
         """Sums over risk sets and over tied events, and the latter's places among the former."""
-        everyone = Sweep.over_risk_sets(self.sets)
-        tied = self.denominators > 1
-        return everyone, Sweep.over_events(self.sets, tied), np.flatnonzero(tied[everyone.slots])
+        everyone, tied = Sweep.over_risk_sets(self.sets), self.denominators > 1
+        return everyone, Sweep.over_events(self.sets, tied), tied[everyone.slots].nonzero()[0]
+
+    @cached_property
+    def _blocks(self) -> list[tuple[range, range]]:
+        """Runs of both sweeps' places whose means fit the processor's cache."""
+        edges = [*range(0, self._n_places, _BLOCK), self._n_places]
+        tied = self._sweeps[2].searchsorted(edges).tolist()
+        return [(range(*own), range(*ties)) for own, ties in zip(pairwise(edges), pairwise(tied))]
 
     def derivatives(self, Z: Floats, eta: Floats) -> Derivatives:
         """The information is ``Z diag(expected) Z'`` less the squares of the risk-set means."""
-        state, (everyone, tied, places) = self.hazards(eta), self._sweeps
-        information, carry = np.zeros((len(Z), len(Z))), np.zeros((2, len(Z), 2))
+        state, (everyone, tied, _), p = self.hazards(eta), self._sweeps, len(Z)
+        information, carry, tied_carry = np.zeros((p, p)), np.zeros((p, 2)), np.zeros((p, 2))
         add_squares(Z, state.expected, information, 0)
-        # The means go by blocks, which stay in the processor's cache.
-        size = min(_BLOCK, len(everyone.slots))
-        means, dead, signs = np.empty((len(Z), size)), np.empty((len(Z), size)), np.full(size, -1.0)
-        per_slot = state.survivors, state.dying, self.event_weight, self.denominators
-        for begin in range(0, len(everyone.slots), size):
-            slots = everyone.slots[begin : begin + size]
-            everyone.fill(Z, state.risk, begin, begin + len(slots), carry[0], means)
-            low, high = places.searchsorted((begin, begin + size)).tolist()
-            tied.fill(Z, state.risk, low, high, carry[1], dead)
-            _blend(slots, means, dead, *per_slot)
-            add_squares(means, signs[: len(slots)], information, 0)
-            add_squares(dead, signs[: high - low], information, 0)
-        return Derivatives(state.value, Z @ (self.observed - state.expected), information)
+        size = min(_BLOCK, self._n_places)
+        means, dead = np.empty((p, size)), np.empty((p, size))
+        per_slot = state.inverse, state.dying, self.event_weight, self.denominators
+        for places, ties in self._blocks:
+            weights, tied_weights = np.empty(len(places)), np.empty(len(ties))
+            everyone.fill(Z, state.risk, places, carry, means, state.inverse)
+            tied.fill(Z, state.risk, ties, tied_carry, dead)
+            _blend(everyone.slots, places.start, means, dead, weights, tied_weights, *per_slot)
+            add_squares(means, weights, information, 0)
+            add_squares(dead, tied_weights, information, 0)
+        return Derivatives(state.value, Z.dot(self.observed - state.expected), information)
 
     def reweighted(self, factor: Floats) -> "PartialLikelihood":
         """With each slot's term of the likelihood times a factor that is not negative."""
         changed = copy.copy(self)
         changed._sweeps = self._sweeps
-        changed.observed, changed.event_weight = (
-            self.observed * factor[self.sets.slot],
-            self.event_weight * factor,
-        )
-        changed._shares = self._shares * np.repeat(factor, self.denominators)
+        changed.observed = self.observed * factor[self.sets.slot]
+        changed.event_weight = self.event_weight * factor
+        changed._shares = self._shares * factor.repeat(self.denominators)
         return changed
 
     def denominator_sums(self, columns: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -104,71 +123,59 @@ class PartialLikelihood:
         everyone, tied, places = self._sweeps
         counts = self.denominators[everyone.slots]
         place = np.repeat(np.arange(len(counts)), counts)
-        sums = everyone.sums(columns, weights)[:, place]
+        sums = everyone.sums(columns, weights).take(place, axis=1)
         fraction = (np.arange(len(place)) - (np.cumsum(counts) - counts)[place]) / counts[place]
         later = np.flatnonzero(fraction)
-        sums[:, later] -= (
-            fraction[later] * tied.sums(columns, weights)[:, places.searchsorted(place[later])]
-        )
+        dead = tied.sums(columns, weights).take(places.searchsorted(place[later]), axis=1)
+        sums[:, later] -= fraction[later] * dead
         return sums, (self.event_weight[everyone.slots] / counts)[place]
 
     def column_derivatives(self, Z: Floats, beta: Floats) -> tuple[Floats, Floats, Floats]:
         """The value, gradient and information of a separate model for each column."""
         linear, risk = Z @ self.observed, np.exp(beta[:, None] * Z)
-        sums, shares = self.denominator_sums(
-            np.vstack([risk, risk * Z, risk * Z * Z]), self.weights
-        )
+        powers = np.vstack([risk, risk * Z, risk * Z * Z])
+        sums, shares = self.denominator_sums(powers, self.weights)
         total, first, second = sums.reshape(3, len(Z), -1)
         mean, value = first / total, beta * linear - np.log(total) @ shares
         return value, linear - mean @ shares, (second / total - mean * mean) @ shares
 
-    def tie_sums(self, state: Hazards) -> Floats:
-        """With f = k / d and u = R / (R - f D), each slot's means of u, fu, uu, fuu and ffuu."""
-        out = np.zeros((5, len(self.sets)))
-        _all_tie_sums(state.survivors, state.dying, self.denominators, out)
+    def squared_increments(self, state: Hazards) -> Floats:
+        """Each slot's sum, over its denominators, of the events' weight over the square."""
+        out = np.zeros(len(self.sets))
+        per_slot = state.survivors, state.dying, self.event_weight, self.denominators
+        _squared_increments(*per_slot, out)
         return out
 
-    def slot_means(self, Z: Floats, state: Hazards) -> tuple[Floats, Floats, Floats]:
-        """Three columns-by-slots arrays, each averaged over a slot's denominators.
+    def slot_means(self, Z: Floats, state: Hazards) -> Iterator[SlotMeans]:
+        """Those of each column in turn, in arrays that the next column overwrites."""
+        everyone, tied, _ = self._sweeps
+        means, dead = everyone.sums(Z, state.risk, state.inverse), tied.sums(Z, state.risk)
+        out, ties = np.zeros((3, len(self.sets))), np.empty((len(tied.slots), 5))
+        _all_tie_sums(tied.slots, state.survivors, state.dying, self.denominators, ties)
+        per_slot = state.inverse, self.event_weight, self.denominators
+        for own, own_dead in zip(means, dead):
+            _slot_means(everyone.slots, own, own_dead, ties, *per_slot, out)
+            yield SlotMeans(*out)
 
-        They hold the risk-weighted mean of Z; that mean times the hazard increment; and the
-        part of the latter that the slot's own events are spared.
-        """
-        mean, dead = np.zeros((2, len(Z), len(self.sets)))
-        total = state.survivors + state.dying
-        for out, sweep in zip((mean, dead), self._sweeps[:2]):
-            out[:, sweep.slots] = sweep.sums(Z, state.risk) / total[sweep.slots]
-        u, fu, uu, fuu, ffuu = self.tie_sums(state)
-        rate = np.divide(self.event_weight, total, out=np.zeros_like(total), where=u > 0)
-        return (
-            u * mean - fu * dead,
-            (rate * uu) * mean - (rate * fuu) * dead,
-            (rate * fuu) * mean - (rate * ffuu) * dead,
-        )
+    def exposure(self, means: SlotMeans, state: Hazards) -> Floats:
+        """Each row's expected events, each times the mean of its risk set."""
+        out = self.sets.over_follow_up(means.flow)
+        _expect(state.risk, self.sets.event, self.sets.slot, means.spared, out)
+        return out
 
-    def exposure_to_means(self, Z: Floats, state: Hazards) -> tuple[Floats, Floats]:
-        """Each row's expected events, each times its risk set's mean; and the slots' means."""
-        sets, (mean, flow, spared) = self.sets, self.slot_means(Z, state)
-        out, events = np.empty(Z.shape), np.flatnonzero(sets.event)
-        slots = sets.slot[events]
-        for j, column in enumerate(out):
-            column[:] = sets.over_follow_up(flow[j])
-            column[events] -= spared[j, slots]
-        out *= state.risk
-        return out, mean
-
-    def scores(self, Z: Floats, eta: Floats) -> Floats:
+    def scores(self, Z: Floats, state: Hazards) -> Floats:
         """The weighted score residuals, as rows by columns; they sum to the gradient."""
-        state = self.hazards(eta)
-        out, mean = self.exposure_to_means(Z, state)
-        residual = self.observed - state.expected
-        for column, z, own in zip(out, Z, mean):
-            column += z * residual - self.observed * own[self.sets.slot]
+        out, residual = np.empty(Z.shape), self.observed - state.expected
+        for column, z, means in zip(out, Z, self.slot_means(Z, state)):
+            np.multiply(z, residual, out=column)
+            column += self.exposure(means, state)
+            column -= self.observed * means.mean[self.sets.slot]
         return out.T
 
 
 @inline
 def _tie_sums(share: float, d: int) -> tuple[float, float, float, float, float]:
+    """With f = k / d and u = R / (R - f D), the means of u, fu, uu, fuu and ffuu."""
     u1 = fu = uu = fuu = ffuu = 0.0
     for k in range(d):
         f = k / d
@@ -182,11 +189,46 @@ def _tie_sums(share: float, d: int) -> tuple[float, float, float, float, float]:
 
 
 @kernel
-def _all_tie_sums(survivors: Floats, dying: Floats, denominators: Ints, out: Floats) -> None:
-    for g in range(len(dying)):
-        if denominators[g]:
-            sums = _tie_sums(dying[g] / (survivors[g] + dying[g]), denominators[g])
-            out[0, g], out[1, g], out[2, g], out[3, g], out[4, g] = sums
+def _all_tie_sums(slots: Ints, survivors: Floats, dying: Floats, counts: Ints, out: Floats) -> None:
+    for k in range(len(slots)):
+        g = slots[k]
+        sums = _tie_sums(dying[g] / (survivors[g] + dying[g]), counts[g])
+        out[k, 0], out[k, 1], out[k, 2], out[k, 3], out[k, 4] = sums
+
+
+@kernel
+def _squared_increments(
+    survivors: Floats, dying: Floats, event_weight: Floats, counts: Ints, out: Floats
+) -> None:
+    for g in range(len(out)):
+        total = survivors[g] + dying[g]
+        if counts[g] and total > 0:
+            out[g] = event_weight[g] / total * _tie_sums(dying[g] / total, counts[g])[2] / total
+
+
+@kernel
+def _slot_means(
+    slots: Ints,
+    means: Floats,
+    dead: Floats,
+    ties: Floats,
+    inverse: Floats,
+    event_weight: Floats,
+    counts: Ints,
+    out: Floats,
+) -> None:
+    k = 0
+    for m in range(len(slots)):
+        g, mean = slots[m], means[m]
+        rate = event_weight[g] * inverse[m]
+        if counts[g] == 1:
+            out[0, g], out[1, g] = mean, rate * mean
+        else:
+            own = dead[k] * inverse[m]
+            out[0, g] = ties[k, 0] * mean - ties[k, 1] * own
+            out[1, g] = rate * (ties[k, 2] * mean - ties[k, 3] * own)
+            out[2, g] = rate * (ties[k, 3] * mean - ties[k, 4] * own)
+            k += 1
 
 
 @kernel
@@ -198,19 +240,25 @@ def _hazards(
     denominators: Floats,
     hazard: Floats,
     relief: Floats,
+    inverse: Floats,
 ) -> None:
     """Fill in the denominators, each slot's hazard, and the part that its events are spared."""
-    m = 0
+    m, place = 0, len(inverse)
     for g in range(len(dying)):
-        step = 1 / max(counts[g], 1)
         whole = spared = 0.0
-        for k in range(counts[g]):
-            denominators[m] = survivors[g] + (1 - k * step) * dying[g]
-            increment = shares[m] / denominators[m]
-            whole += increment
-            spared += increment * k
-            m += 1
-        hazard[g], relief[g] = whole, spared * step
+        if counts[g]:
+            place -= 1
+            denominators[m] = survivors[g] + dying[g]
+            inverse[place] = 1 / denominators[m]
+            whole = shares[m] * inverse[place]
+            for k in range(1, counts[g]):
+                gone = k / counts[g]
+                denominators[m + k] = survivors[g] + (1 - gone) * dying[g]
+                increment = shares[m + k] / denominators[m + k]
+                whole += increment
+                spared += increment * gone
+            m += counts[g]
+        hazard[g], relief[g] = whole, spared
 
 
 @kernel
@@ -222,30 +270,29 @@ def _expect(risk: Floats, event: Bools, slot: Ints, relief: Floats, exposure: Fl
 @kernel
 def _blend(
     slots: Ints,
+    begin: int,
     means: Floats,
     dead: Floats,
-    survivors: Floats,
+    weights: Floats,
+    tied_weights: Floats,
+    inverse: Floats,
     dying: Floats,
     event_weight: Floats,
-    denominators: Ints,
+    counts: Ints,
 ) -> None:
-    """Turn sums into vectors whose squares add up to those of the weighted risk-set means.
+    """Make vectors and weights whose squares add up to minus those of the risk-set means.
 
     Efron's d means are all blends of two sums, so two vectors stand for them however large d is.
     """
-    scale, k = np.empty(len(slots)), 0
-    for m in range(len(slots)):
-        g = slots[m]
-        total = survivors[g] + dying[g]
-        scale[m] = np.sqrt(event_weight[g]) / total
-        if denominators[g] > 1:
-            _, _, uu, fuu, ffuu = _tie_sums(dying[g] / total, denominators[g])
-            own = scale[m] * np.sqrt(ffuu - fuu * fuu / uu)
+    k = 0
+    for m in range(len(weights)):
+        g, scale = slots[begin + m], inverse[begin + m]
+        weights[m] = -event_weight[g]
+        if counts[g] > 1:
+            _, _, uu, fuu, ffuu = _tie_sums(dying[g] * scale, counts[g])
             for j in range(len(means)):
+                dead[j, k] *= scale
                 means[j, m] -= fuu / uu * dead[j, k]
-                dead[j, k] *= own
-            scale[m] *= np.sqrt(uu)
+            tied_weights[k] = weights[m] * (ffuu - fuu * fuu / uu)
+            weights[m] *= uu
             k += 1
-    for j in range(len(means)):
-        for m in range(len(slots)):
-            means[j, m] *= scale[m]

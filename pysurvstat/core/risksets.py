@@ -22,6 +22,7 @@ import numpy as np
 
 from pysurvstat.core import checks
 from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.sorting import number_runs, order_within, sort_order
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats, Ints
 
@@ -29,22 +30,11 @@ TIME_TOLERANCE = float(np.sqrt(np.finfo(float).eps))
 _NONE = np.empty(0, dtype=np.intp)
 
 
-def order_within(order: Ints, groups: Ints) -> Ints:
-    """Rearrange `order` by group, keeping the order inside each."""
-    # NumPy sorts 16-bit keys by radix, in linear time.
-    keys = groups.astype(np.uint16) if groups.max(initial=0) < 2**16 else groups
-    return order[np.argsort(keys[order], kind="stable")]
-
-
-def _distinct_times(ascending: Floats) -> Bools:
-    """Where a new time begins, with R's rule that gaps of rounding size are ties."""
-    begins = np.ones(len(ascending), dtype=bool)
-    gaps = ascending[1:] - ascending[:-1]
-    np.greater(gaps, 0, out=begins[1:])
-    size = np.abs(ascending) @ begins / np.count_nonzero(begins)
+def _distinct_times(ascending: Floats) -> tuple[Ints, Ints]:
+    """`number_runs`, with R's rule that gaps of rounding size are ties."""
+    size = float(np.abs(ascending[number_runs(ascending)[1][:-1]]).mean())
     # R's absolute tolerance would merge everything on a tiny time scale, so it shrinks there.
-    np.greater(gaps, TIME_TOLERANCE * max(size, min(1.0, 1e3 * size)), out=begins[1:])
-    return begins
+    return number_runs(ascending, TIME_TOLERANCE * max(size, min(1.0, 1e3 * size)))
 
 
 class RiskSets:
@@ -62,49 +52,44 @@ class RiskSets:
     """
 
     def __init__(self, y: Surv, strata: Ints | None = None) -> None:
-        n = len(y)
         times = y.time if y.start is None else np.concatenate([y.time, y.start])
-        order = np.argsort(times)
-        ascending = times[order]
-        begins = _distinct_times(ascending)
-        self.time, key = ascending[begins], np.cumsum(begins) - 1
+        self.order, ascending = sort_order(times)
+        self.slot, self.bounds = _distinct_times(ascending)
+        self.time = ascending[self.bounds[:-1]]
         self.stratum = np.zeros(len(self.time), dtype=np.intp)
         self.entry: Ints | None = None
         self.start: Floats | None = None
         self.entrants = self.entry_bounds = _NONE
-        self.order, self.slot = order, key
         if strata is not None or y.start is not None:
-            rank = np.empty_like(key)
-            rank[order] = key
-            begins = self._arrange(y, rank, np.zeros(n, np.intp) if strata is None else strata)
+            self._arrange(y, np.zeros(len(y), np.intp) if strata is None else strata)
         self.event = y.event[self.order]
-        self.bounds = np.append(np.flatnonzero(begins), n)
-        self.strata_bounds = np.searchsorted(self.stratum, np.arange(self.stratum[-1] + 2))
+        self.strata_bounds = self.stratum.searchsorted(np.arange(self.stratum[-1] + 2))
         self.first = np.zeros(len(self.time), dtype=bool)
         self.first[self.strata_bounds[:-1]] = True
 
-    def _arrange(self, y: Surv, rank: Ints, strata: Ints) -> Bools:
+    def _arrange(self, y: Surv, strata: Ints) -> None:
         """Turn ranks among all times into slots within strata."""
-        n, distinct = len(y), self.time
+        n, distinct, rank = len(y), self.time, np.empty_like(self.slot)
+        rank[self.order] = self.slot
         self.order = order_within(self.order[self.order < n], strata)
         base = strata[self.order] * len(distinct)
         key = base + rank[self.order]
-        begins = np.append(True, key[1:] != key[:-1])
-        self.slot, slot_key = np.cumsum(begins) - 1, key[begins]
+        self.slot, self.bounds = number_runs(key.astype(np.float64))
+        slot_key = key[self.bounds[:-1]]
         self.stratum, slot_rank = np.divmod(slot_key, len(distinct))
         self.time = distinct[slot_rank]
-        if y.start is not None:
-            problem = "The start and stop times differ only by rounding error"
-            remedy = "Make them equal, or correct them."
-            checks.refuse_rows(rank[n:] == rank[:n], y.index, problem, remedy)
-            start_rank = rank[n:][self.order]
-            self.start, entry_key = distinct[start_rank], base + start_rank
-            entrants = np.argsort(entry_key)
-            self.entry = np.empty(n, dtype=np.intp)
-            self.entry[entrants] = np.searchsorted(slot_key, entry_key[entrants], side="right")
-            self.entrants = entrants
-            self.entry_bounds = np.searchsorted(self.entry[entrants], np.arange(len(slot_key) + 1))
-        return begins
+        if y.start is None:
+            return
+        problem = "The start and stop times differ only by rounding error"
+        remedy = "Make them equal, or correct them."
+        checks.refuse_rows(rank[n:] == rank[:n], y.index, problem, remedy)
+        start_rank = rank[n:][self.order]
+        self.start = distinct[start_rank]
+        self.entrants, entry_key = sort_order((base + start_rank).astype(np.float64))
+        entry = np.searchsorted(slot_key, entry_key, side="right")
+        self.entry = np.empty(n, dtype=np.intp)
+        self.entry[self.entrants] = entry
+        self.entry_bounds = np.append(0, np.bincount(entry, minlength=len(slot_key)).cumsum())
 
     def __len__(self) -> int:
         return len(self.time)
@@ -121,6 +106,8 @@ class RiskSets:
 
     def unsort(self, values: Floats) -> Floats:
         """Values of sorted rows, back in the original order."""
+        if values.ndim > 1:
+            return values.take(self.unsort(np.arange(len(values))), axis=0)
         out = np.empty_like(values)
         out[self.order] = values
         return out
@@ -137,7 +124,7 @@ class RiskSets:
 
     def totals(self, values: Floats) -> tuple[Floats, Floats]:
         """Sums in each slot over those at risk who survive it, and over its events."""
-        survivors, dying = np.empty(len(self)), np.empty(len(self))
+        survivors, dying = np.empty(len(self.time)), np.empty(len(self.time))
         layout = self.event, self.bounds, self.first, self.entrants, self.entry_bounds
         _totals(values, survivors, dying, *layout)
         return survivors, dying
@@ -148,9 +135,9 @@ class RiskSets:
 
     def over_follow_up(self, increments: Floats) -> Floats:
         """For each row, the sum of one number per slot over the slots where it is at risk."""
-        out = np.empty(len(self.slot))
-        entry = _NONE if self.entry is None else self.entry
-        _over_follow_up(increments, self.first, self.slot, entry, np.empty((2, len(self))), out)
+        out, entry = np.empty(len(self.slot)), _NONE if self.entry is None else self.entry
+        earlier = np.empty((len(self.time) if len(entry) else 0, 2))
+        _over_follow_up(increments, self.first, self.bounds, entry, earlier, out)
         return out
 
 
@@ -227,17 +214,17 @@ def _totals(
 
 @kernel
 def _over_follow_up(
-    increments: Floats, first: Bools, slot: Ints, entry: Ints, sums: Floats, out: Floats
+    increments: Floats, first: Bools, bounds: Ints, entry: Ints, earlier: Floats, out: Floats
 ) -> None:
     total = error = 0.0
     for g in range(len(first)):
         if first[g]:
             total = error = 0.0
+        if len(entry):
+            earlier[g, 0], earlier[g, 1] = total, error
         total, error = _add(total, error, increments[g])
-        sums[0, g], sums[1, g] = total, error
-    for i in range(len(slot)):
-        total, error = sums[0, slot[i]], sums[1, slot[i]]
-        if len(entry) and not first[entry[i]]:
-            total -= sums[0, entry[i] - 1]
-            error -= sums[1, entry[i] - 1]
-        out[i] = total + error
+        for i in range(bounds[g], bounds[g + 1]):
+            if len(entry):
+                out[i] = (total - earlier[entry[i], 0]) + (error - earlier[entry[i], 1])
+            else:
+                out[i] = total + error

@@ -14,66 +14,93 @@ from pysurvstat.core.jit import inline, kernel
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.types import Bools, Floats, Ints
 
+_UNSCALED = np.empty(0)
+
 
 @dataclass(frozen=True)
 class Sweep:
     """`slots` lists the places, latest first; steps ``ends[k]:ends[k + 1]`` write to place k."""
 
     slots: Ints
-    rows: Ints
-    signs: Ints
-    restart: Bools
-    target: Ints
     ends: Ints
+    steps: tuple[Ints, Ints, Bools, Ints]
+    """The rows, signs, restarts and targets."""
     subtracts: bool
 
     @classmethod
-    def _plan(cls, wanted: Bools, rows: Ints, slot: Ints, leaving: Bools, run: Ints) -> "Sweep":
-        """A row joins before its `slot` is written, or is `leaving` after. Each `run` restarts."""
-        slots = np.flatnonzero(wanted)[::-1]
-        target = len(slots) - np.cumsum(wanted)[slot] + (leaving & wanted[slot])
-        restart = np.ones(len(run), dtype=bool)
-        restart[1:] = run[1:] != run[:-1]
-        ends = np.zeros(len(slots) + 1, dtype=np.intp)
-        np.cumsum(np.bincount(target, minlength=len(slots))[: len(slots)], out=ends[1:])
-        steps = rows.astype(np.uint32), 1 - 2 * leaving.view(np.int8), restart
-        return cls(slots.copy(), *steps, target.astype(np.uint32), ends, bool(leaving.any()))
+    def _of(cls, sets: RiskSets, wanted: Bools, only_events: bool) -> "Sweep":
+        subtracts = sets.entry is not None and not only_events
+        size, count = len(sets.slot) * (1 + subtracts) + 1, np.count_nonzero(wanted)
+        steps = tuple(np.empty(size, kind) for kind in (np.uint32, np.int8, bool, np.uint32))
+        slots, ends = np.empty(count + 1, np.intp), np.zeros(count + 2, np.intp)
+        if count:
+            layout = sets.event, sets.bounds, sets.first, sets.entrants, sets.entry_bounds
+            _plan(wanted, only_events, *layout, *steps, slots, ends)
+        return cls(slots[:count], ends[: count + 1], steps, subtracts)  # type: ignore[arg-type]
 
     @classmethod
     def over_risk_sets(cls, sets: RiskSets) -> "Sweep":
         """Sums over those at risk, for the slots with events."""
-        rows, slot = np.arange(len(sets.slot))[::-1], sets.slot[::-1]
-        leaving = np.zeros(len(rows), dtype=bool)
-        if sets.entry is not None:
-            late = sets.entrants[~sets.first[sets.entry[sets.entrants]]][::-1]
-            rows, slot = np.append(rows, late), np.append(slot, sets.entry[late])
-            order = np.argsort(-slot, kind="stable")
-            rows, slot, leaving = rows[order], slot[order], order >= len(leaving)
-        return cls._plan(sets.n_events > 0, rows, slot, leaving, sets.stratum[slot])
+        return cls._of(sets, sets.n_events > 0, False)
 
     @classmethod
     def over_events(cls, sets: RiskSets, wanted: Bools) -> "Sweep":
         """Sums over the events of each `wanted` slot."""
-        rows = np.flatnonzero(sets.event & wanted[sets.slot])[::-1]
-        slot = sets.slot[rows]
-        return cls._plan(wanted, rows, slot, np.zeros(len(rows), dtype=bool), slot)
+        return cls._of(sets, wanted, True)
 
     def fill(
-        self, columns: Floats, weights: Floats, begin: int, end: int, carry: Floats, out: Floats
+        self,
+        columns: Floats,
+        weights: Floats,
+        places: range,
+        carry: Floats,
+        out: Floats,
+        scale: Floats = _UNSCALED,
     ) -> None:
-        """Write the places ``begin:end`` to the first columns of `out`.
+        """Write some `places`, each times its `scale`, to the first columns of `out`.
 
         `carry` holds two numbers for each column. They pass the sums on to the next places.
         """
-        span = slice(self.ends[begin], self.ends[end])
-        steps = self.rows[span], self.signs[span], self.restart[span], self.target[span]
-        _walk(columns, weights, *steps, begin, self.subtracts, carry, out)
+        span = self.ends, places.start, places.stop
+        _walk(columns, weights, *self.steps, *span, self.subtracts, scale, carry, out)
 
-    def sums(self, columns: Floats, weights: Floats) -> Floats:
+    def sums(self, columns: Floats, weights: Floats, scale: Floats = _UNSCALED) -> Floats:
         """All the places at once, as columns by places."""
-        out = np.empty((len(columns), len(self.slots)))
-        self.fill(columns, weights, 0, len(self.slots), np.zeros((len(columns), 2)), out)
+        out, carry = np.empty((len(columns), len(self.slots))), np.zeros((len(columns), 2))
+        self.fill(columns, weights, range(len(self.slots)), carry, out, scale)
         return out
+
+
+@kernel
+def _plan(
+    wanted: Bools,
+    only_events: bool,
+    event: Bools,
+    bounds: Ints,
+    first: Bools,
+    entrants: Ints,
+    entry_bounds: Ints,
+    rows: Ints,
+    signs: Ints,
+    restart: Bools,
+    target: Ints,
+    slots: Ints,
+    ends: Ints,
+) -> None:
+    """A row joins before its slot is written, and leaves after the slot at which it entered."""
+    m, k, fresh = 0, 0, True
+    for g in range(len(wanted) - 1, -1, -1):
+        for i in range(bounds[g + 1] - 1, bounds[g] - 1, -1):
+            rows[m], signs[m], restart[m], target[m] = i, 1, fresh, k
+            taken = (not only_events) | (wanted[g] & event[i])
+            m, fresh = m + taken, fresh & (not taken)
+        slots[k], ends[k + 1] = g, m
+        k += wanted[g]
+        fresh = only_events | first[g]
+        if len(entrants) and not fresh:
+            for j in range(entry_bounds[g], entry_bounds[g + 1]):
+                rows[m], signs[m], restart[m], target[m] = entrants[j], -1, False, k
+                m += 1
 
 
 @inline
@@ -95,8 +122,11 @@ def _walk(
     signs: Ints,
     restart: Bools,
     target: Ints,
+    ends: Ints,
     begin: int,
+    end: int,
     careful: bool,
+    scale: Floats,
     carry: Floats,
     out: Floats,
 ) -> None:
@@ -106,14 +136,16 @@ def _walk(
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         ta, tb, tc, td = carry[a, 0], carry[b, 0], carry[c, 0], carry[d, 0]
         ea, eb, ec, ed = carry[a, 1], carry[b, 1], carry[c, 1], carry[d, 1]
-        for m in range(len(rows)):
+        for m in range(np.uint64(ends[begin]), np.uint64(ends[end])):
             i, k = rows[m], np.uint32(target[m] - begin)
-            w = weights[i] * signs[m]
+            w, factor = weights[i] * signs[m], scale[target[m]] if len(scale) else 1.0
             if restart[m]:
                 ta = tb = tc = td = ea = eb = ec = ed = 0.0
-            ta, ea, out[a, k] = _step(ta, ea, w * columns[a, i], careful)
-            tb, eb, out[b, k] = _step(tb, eb, w * columns[b, i], careful)
-            tc, ec, out[c, k] = _step(tc, ec, w * columns[c, i], careful)
-            td, ed, out[d, k] = _step(td, ed, w * columns[d, i], careful)
+            ta, ea, sa = _step(ta, ea, w * columns[a, i], careful)
+            tb, eb, sb = _step(tb, eb, w * columns[b, i], careful)
+            tc, ec, sc = _step(tc, ec, w * columns[c, i], careful)
+            td, ed, sd = _step(td, ed, w * columns[d, i], careful)
+            out[a, k], out[b, k] = sa * factor, sb * factor
+            out[c, k], out[d, k] = sc * factor, sd * factor
         carry[a, 0], carry[b, 0], carry[c, 0], carry[d, 0] = ta, tb, tc, td
         carry[a, 1], carry[b, 1], carry[c, 1], carry[d, 1] = ea, eb, ec, ed

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pysurvstat.core.jit import inline, kernel
-from pysurvstat.core.risksets import RiskSets, order_within
+from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.sorting import order_within, sort_order
 from pysurvstat.core.types import Bools, Floats, Ints
 
 COUNTS = ("concordant", "discordant", "tied_risk", "tied_time", "tied_both")
@@ -37,7 +38,7 @@ def count_pairs(
     Risks that differ by no more than `noise` are tied.
     """
     n, several = len(risk), len(sets.strata_bounds) > 2
-    order = np.argsort(risk)
+    order, _ = sort_order(risk)
     if several:
         order = order_within(order, sets.stratum[sets.slot])
     rank, sizes = np.empty(n, dtype=np.intp), np.empty(len(sets.row_bounds) - 1, dtype=np.intp)

@@ -82,14 +82,16 @@ class CurveVariance:
     ) -> "CurveVariance":
         """`unit` asks for Greenwood's form, and gives what one event counts for in each stratum."""
         sets, total = likelihood.sets, state.survivors + state.dying
-        rate = ratio(likelihood.event_weight, total)
         if unit is None:
-            own = ratio(rate * likelihood.tie_sums(state)[2], total)
+            own = likelihood.squared_increments(state)
         else:
             rest = total - likelihood.event_weight * unit[sets.stratum]
+            rate = ratio(likelihood.event_weight, total)
             own = ratio(rate, np.where(rest > 1e-12 * total, rest, total))
-        drift = sets.accumulate(likelihood.slot_means(Z, state)[1])
-        return cls(grid.pick(sets.accumulate(own)), grid.pick(drift).T)
+        drift = np.empty((len(Z), len(grid.time)))
+        for column, means in zip(drift, likelihood.slot_means(Z, state)):
+            column[:] = grid.pick(sets.accumulate(means.flow))
+        return cls(grid.pick(sets.accumulate(own)), drift.T)
 
 
 @dataclass(frozen=True)

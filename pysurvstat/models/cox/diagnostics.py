@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from pysurvstat.core import checks
 from pysurvstat.core.errors import DataError, NotAvailableError
+from pysurvstat.core.frames import name_index
 from pysurvstat.core.inference import chi2_pvalue
 from pysurvstat.core.linear import reciprocal
 from pysurvstat.core.newton import quadratic_form
@@ -35,38 +35,57 @@ def _require_scores(res: Any) -> None:
 def residuals(res: Any, kind: str, weighted: bool | None) -> Any:
     checks.choice("kind", kind, RESIDUALS)
     checks.flag("weighted", weighted, optional=True)
-    problem, estimates, design = res.problem, res.estimates, res.design
-    sets, likelihood, eta = problem.sets, problem.likelihood, problem.eta(estimates.solution.params)
-    state, weights = likelihood.hazards(eta), likelihood.weights
     if weighted is None:
         weighted = kind in ("dfbeta", "dfbetas")
-    factor = weights if weighted else np.ones(len(weights))
     if kind in ("martingale", "deviance"):
-        expected = state.expected / weights
-        values = sets.event - expected
-        if kind == "deviance":
-            values = np.sign(values) * np.sqrt(
-                np.abs(-2 * (values + special.xlogy(sets.event, expected)))
-            )
-        return pd.Series(sets.unsort(values * factor), design.index, name=kind)
+        return _martingale(res, kind, weighted)
     _require_scores(res)
-    deviation = reciprocal(problem.factor)
-    if "schoenfeld" in kind:
-        rows = np.flatnonzero(sets.event)
-        rows = rows[np.lexsort((sets.order[rows], sets.slot[rows]))]
-        means = likelihood.slot_means(problem.Z, state)[0][:, sets.slot[rows]]
-        values = (problem.Z[:, rows] - means).T * deviation * factor[rows, None]
-        if kind == "scaled_schoenfeld":
-            values = len(rows) * values @ estimates.naive_covariance + estimates.params
-        return pd.DataFrame(values, pd.Index(sets.time[sets.slot[rows]], name="time"), design.names)
-    scaling = np.diag(deviation)
+    return (_schoenfeld if "schoenfeld" in kind else _scores)(res, kind, weighted)
+
+
+def _martingale(res: Any, kind: str, weighted: bool) -> pd.Series:
+    sets, weights = res.problem.sets, res.problem.likelihood.weights
+    expected = res.hazards.expected / weights
+    values = sets.event - expected
+    if kind == "deviance":
+        # The log counts for events alone.
+        deviance = np.log(expected * sets.event + ~sets.event) + values
+        values = np.copysign(np.sqrt(2 * np.abs(deviance)), values)
+    if weighted:
+        values *= weights
+    return pd.Series(sets.unsort(values), res.design.index, name=kind, copy=False)
+
+
+def _schoenfeld(res: Any, kind: str, weighted: bool) -> pd.DataFrame:
+    problem, estimates = res.problem, res.estimates
+    sets, likelihood = problem.sets, problem.likelihood
+    rows = np.flatnonzero(sets.event)
+    # Events whose times differ by rounding alone come in the order of the table too.
+    rows = rows[np.argsort(sets.slot[rows] * res.nobs + sets.order[rows], kind="stable")]
+    slots, values = sets.slot[rows], problem.Z.take(rows, axis=1)
+    for column, means in zip(values, likelihood.slot_means(problem.Z, res.hazards)):
+        column -= means.mean[slots]
+    values *= reciprocal(problem.factor)[:, None]
+    if weighted:
+        values *= likelihood.weights[rows]
+    if kind == "scaled_schoenfeld":
+        values = len(rows) * estimates.naive_covariance @ values + estimates.params[:, None]
+    index = pd.Index(sets.time[slots], name="time")
+    return pd.DataFrame(values.T, index, name_index(res.design.names), copy=False)
+
+
+def _scores(res: Any, kind: str, weighted: bool) -> pd.DataFrame:
+    problem, covariance = res.problem, res.estimates.naive_covariance
+    scaling = np.diag(reciprocal(problem.factor))
     if kind != "score":
-        scaling = scaling @ estimates.naive_covariance
+        scaling = scaling @ covariance
     if kind == "dfbetas":
-        scaling *= reciprocal(np.sqrt(np.diag(estimates.naive_covariance)))
-    values = problem.scores(estimates.solution.params) @ scaling
-    values *= (factor / weights)[:, None]
-    return pd.DataFrame(sets.unsort(values), design.index, design.names, copy=False)
+        scaling *= reciprocal(np.sqrt(np.diag(covariance)))
+    scores = problem.likelihood.scores(problem.Z, res.hazards)
+    if not weighted:
+        scores /= problem.likelihood.weights[:, None]
+    values = problem.sets.unsort(scores @ scaling)
+    return pd.DataFrame(values, res.design.index, name_index(res.design.names), copy=False)
 
 
 def transformed_times(res: Any, transform: str, times: Floats) -> Floats:
@@ -94,21 +113,19 @@ def proportional_hazards(res: Any, transform: str, terms: bool) -> pd.DataFrame:
     own = transformed_times(res, transform, sets.time[sets.n_events > 0])
     # The test does not change if g is shifted or scaled.
     g[sets.n_events > 0] = (own - own.min()) / (np.ptp(own) or 1)
-    plain, once, twice = (
-        problem.likelihood.reweighted(g**k).derivatives(problem.Z[free], eta) for k in range(3)
-    )
+    Z, likelihoods = problem.Z[free], (problem.likelihood.reweighted(g**k) for k in range(3))
+    plain, once, twice = (likelihood.derivatives(Z, eta) for likelihood in likelihoods)
     ridge = np.diag(problem.ridge(res.model.options.l2)[free])
     carried = np.linalg.solve(plain.information + ridge, once.information)
     score = once.gradient - carried.T @ plain.gradient
     variance, place = twice.information - once.information @ carried, np.cumsum(free) - 1
-    spans = (
-        coding.slices if terms else {name: slice(j, j + 1) for j, name in enumerate(coding.names)}
-    )
-    rows = {}
-    for name, span in {**spans, "GLOBAL": slice(None)}.items():
-        if len(at := place[span][free[span]]):
-            statistic = (
-                quadratic_form(score[at], variance[np.ix_(at, at)]) if np.ptp(own) else np.nan
-            )
-            rows[name] = statistic, len(at), float(chi2_pvalue(statistic, len(at)))
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["statistic", "df", "pvalue"])
+    spans = coding.slices
+    if not terms:
+        spans = {name: slice(j, j + 1) for j, name in enumerate(coding.names)}
+    places = {name: place[at][free[at]] for name, at in {**spans, "GLOBAL": slice(None)}.items()}
+    places = {name: at for name, at in places.items() if len(at)}
+    df, statistic = np.array([*map(len, places.values())]), np.full(len(places), np.nan)
+    if np.ptp(own):
+        statistic[:] = [quadratic_form(score[at], variance[at][:, at]) for at in places.values()]
+    columns = {"statistic": statistic, "df": df, "pvalue": chi2_pvalue(statistic, df)}
+    return pd.DataFrame(columns, name_index(places))

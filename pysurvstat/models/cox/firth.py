@@ -33,7 +33,8 @@ class Firth:
         moments = likelihood.derivatives(np.vstack([Z, squares]), eta).information[-1, :-1]
         sums, shares = likelihood.denominator_sums(np.vstack([np.ones(len(eta)), Z]), state.risk)
         means = sums[1:] / sums[0]
-        crossed = Z @ np.einsum("ji,ji->i", turned, likelihood.exposure_to_means(Z, state)[0])
+        exposures = (likelihood.exposure(own, state) for own in likelihood.slot_means(Z, state))
+        crossed = Z @ sum(map(np.multiply, turned, exposures), np.zeros(len(eta)))
         own = means @ (shares * np.einsum("jk,jk->k", inverse @ means, means))
         return log_determinant / 2, moments / 2 - crossed + own
 

@@ -22,12 +22,20 @@ KINDS = ("lp", "risk", "expected", "survival", "terms")
 
 def sample_means(res: Any) -> Floats:
     """R's reference subject: the mean of each column, but 0 for those of -1, 0 and 1."""
-    design = res.design
+    design, problem = res.design, res.problem
+    means = problem.centers[0]
+    if design.strata is not None:
+        means = np.diff(problem.sets.row_bounds) @ problem.centers / res.nobs
     # R weights these means only in an unpenalised fit of right-censored rows.
-    plain = design.weights is not None and design.y.start is None and not res.model.options.l2
-    weights = design.weights if plain else np.ones(len(design.X))
-    varied = [np.abs(x - np.rint(x).clip(-1, 1)).max() > 1e-14 for x in design.X.T]
-    return np.where(varied, weights @ design.X / weights.sum(), 0)
+    if design.weights is not None and design.y.start is None and not res.model.options.l2:
+        means = np.average(design.X, axis=0, weights=design.weights)
+    signs = np.arange(len(means))
+    # The first rows rule most columns out.
+    for rows in (slice(16), slice(None)):
+        if len(signs):
+            values = problem.unscaled(signs, rows)
+            signs = signs[np.abs(values - np.rint(values).clip(-1, 1)).max(axis=1) <= 1e-14]
+    return np.where(np.bincount(signs, minlength=len(means)), 0, means)
 
 
 def stratum_means(res: Any) -> Floats:
@@ -76,9 +84,9 @@ def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) 
         frames = {name: pd.DataFrame(columns, rows.index) for name, columns in parts.items()}
         return pd.concat(frames, axis=1) if se else frames["estimate"]
     # The value needs only one number for each stratum, which a saved model can keep.
-    X = _centred(res, rows, "zero" if reference == "zero" else "sample")
-    value = linear_predictor(X, estimates.params) + rows.offset
-    if reference == "strata":
+    center = None if reference == "zero" else res.reference_means
+    value = linear_predictor(rows.X, estimates.params, center) + rows.offset
+    if reference == "strata" and res.design.strata is not None:
         value -= res.stratum_shifts[rows.strata]
     value = value if kind == "lp" else np.exp(value)
     if not se:
@@ -89,7 +97,7 @@ def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) 
 
 def shaped(rows: NewRows, kind: str, value: Floats, se: Floats | None) -> Any:
     if se is None:
-        return pd.Series(rows.spread(value), rows.index, name=kind)
+        return pd.Series(rows.spread(value), rows.index, name=kind, copy=False)
     return pd.DataFrame({"estimate": rows.spread(value), "se": rows.spread(se)}, rows.index)
 
 

@@ -2,12 +2,13 @@
 
 import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pysurvstat.core.linear import column_moments, reciprocal, standardize_in_place
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize
-from pysurvstat.core.partial_likelihood import PartialLikelihood
+from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
 from pysurvstat.core.surv import Surv
@@ -66,17 +67,27 @@ class CoxProblem:
             column -= np.repeat(own, sizes)
         return means.T
 
+    def unscaled(self, columns: Any = slice(None), rows: Any = slice(None)) -> Floats:
+        """Part of Z on the scale of X, up to rounding."""
+        out = self.Z[columns, rows] * reciprocal(self.factor)[columns, None]
+        stratum = self.sets.stratum[self.sets.slot[rows]] if len(self.centers) > 1 else [0]
+        out += self.centers.T[columns].take(stratum, axis=1)
+        return out
+
     def restore(self) -> Floats:
         """X again, up to rounding."""
-        out, stratum = np.empty_like(self.Z), self.sets.stratum[self.sets.slot]
-        for j, deviation in enumerate(reciprocal(self.factor)):
-            out[j, self.sets.order] = self.Z[j] * deviation + self.centers[stratum, j]
+        out = np.empty_like(self.Z)
+        for j, column in enumerate(out):
+            column[self.order] = self.unscaled(slice(j, j + 1))[0]
         return out.T
 
     def eta(self, params: Floats) -> Floats:
         """The centred linear predictor of the sorted rows, given standardised coefficients."""
-        eta = params @ self.Z
+        eta = params.dot(self.Z)
         return eta if self.offset is None else eta + self.offset
+
+    def hazards(self, params: Floats) -> Hazards:
+        return self.likelihood.hazards(self.eta(params))
 
     def stratum_centers(self, coefficients: Floats) -> Floats:
         """The linear predictor, on the user's scale, at which each stratum's baseline stands."""
@@ -116,21 +127,19 @@ class CoxProblem:
             found = inner.solve(l2, start, maxiter=maxiter, tol=tol)
             return RowSpaceSolution.of(found, axes, 0, l2, self.factor > 0)
         ridge, zero = self.ridge(l2), np.zeros(len(self.factor))
-        at_zero = self.null.penalised(zero, ridge)
         free = self.factor > 0
-        if not l2 and at_zero.is_finite():
-            free &= independent_columns(at_zero.information, self.likelihood.event_weight.sum())
+        if not l2 and self.null.is_finite():
+            free &= independent_columns(self.null.information, self.likelihood.event_weight.sum())
 
         def objective(params: Floats) -> Derivatives:
             return self.derivatives(params).penalised(params, ridge)
 
-        at_start = at_zero
         if start is not None:
-            zero = np.divide(start, self.factor, out=zero, where=free)
-            with np.errstate(all="ignore"):
-                at_start = objective(zero)
-        return maximize(objective, zero, free, maxiter=maxiter, tol=tol, at_start=at_start)
+            start = np.divide(start, self.factor, out=zero, where=free)
+            return maximize(objective, start, free, maxiter=maxiter, tol=tol)
+        at_zero = self.null.penalised(zero, ridge)
+        return maximize(objective, zero, free, maxiter=maxiter, tol=tol, at_start=at_zero)
 
     def scores(self, params: Floats) -> Floats:
         """The weighted score residuals of the sorted, standardised rows."""
-        return self.likelihood.scores(self.Z, self.eta(params))
+        return self.likelihood.scores(self.Z, self.hazards(params))

@@ -10,6 +10,7 @@ from pysurvstat.core import checks
 from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.formatting import format_number
+from pysurvstat.core.frames import float_frame
 from pysurvstat.core.inference import ChiSquareTest, chi2_pvalue, critical_value
 from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
@@ -180,14 +181,14 @@ class CoxResults(RegressionResults, PredictiveResults):
         baseline, strata = self.hazard_baseline, self.design.strata
         grid, kept = baseline.grid, baseline.grid.slots >= 0
         stratum = np.repeat(np.arange(len(grid.bounds) - 1), np.diff(grid.bounds))[kept]
-        center = self._reference_lp - (
-            0 if centered else self.reference_means @ self.estimates.params
-        )
+        center = self._reference_lp
+        if not centered:
+            center -= self.reference_means @ self.estimates.params
         hazard = baseline.hazard[kept] * np.exp(center - self._stratum_centers)[stratum]
         index = None
         if strata is not None:
             index = pd.Index(strata.labels, name=self.design.recipe.strata_name)[stratum]
-        return pd.DataFrame({"time": grid.time[kept], "hazard": hazard}, index)
+        return float_frame({"time": grid.time[kept], "hazard": hazard}, index)
 
     # The parts that curves and their variances are made of, each computed when first needed.
 
@@ -226,28 +227,30 @@ class CoxResults(RegressionResults, PredictiveResults):
         scale = np.outer(self.problem.factor, self.problem.factor)
         return self.estimates.covariance / np.where(scale > 0, scale, 1)
 
-    def _state(self, product: bool) -> tuple[PartialLikelihood, Hazards]:
+    @cached_property
+    def hazards(self) -> Hazards:
+        return self.problem.hazards(self.estimates.solution.params)
+
+    def _breslow(self) -> tuple[PartialLikelihood, Hazards]:
         """Kalbfleisch-Prentice curves take their variance from Breslow's hazard, as in R."""
-        likelihood = self.problem.likelihood
-        if product:
-            likelihood = PartialLikelihood(likelihood.sets, likelihood.weights, efron=False)
-        return likelihood, likelihood.hazards(self.problem.eta(self.estimates.solution.params))
+        problem = self.problem
+        likelihood = PartialLikelihood(problem.sets, problem.likelihood.weights, efron=False)
+        return likelihood, likelihood.hazards(problem.eta(self.estimates.solution.params))
 
     @cached_property
     def hazard_baseline(self) -> Baseline:
-        return Baseline.of(*self._state(False), product=False)
+        return Baseline.of(self.problem.likelihood, self.hazards, product=False)
 
     @cached_property
     def hazard_variance(self) -> CurveVariance:
-        return CurveVariance.of(
-            *self._state(False), self.problem.Z, self.hazard_baseline.grid, None
-        )
+        problem, grid = self.problem, self.hazard_baseline.grid
+        return CurveVariance.of(problem.likelihood, self.hazards, problem.Z, grid, None)
 
     @cached_property
     def baseline(self) -> Baseline:
         """That of this model's own kind of curve."""
         product = self.model.product_limit
-        return Baseline.of(*self._state(True), product=True) if product else self.hazard_baseline
+        return Baseline.of(*self._breslow(), product=True) if product else self.hazard_baseline
 
     @cached_property
     def curve_variance(self) -> CurveVariance:
@@ -255,7 +258,7 @@ class CoxResults(RegressionResults, PredictiveResults):
             return self.hazard_variance
         # R's Greenwood term counts each event at the risk of its reference subject.
         unit = np.exp(np.clip(self._reference_lp - self._stratum_centers, -700, 700))
-        return CurveVariance.of(*self._state(True), self.problem.Z, self.baseline.grid, unit)
+        return CurveVariance.of(*self._breslow(), self.problem.Z, self.baseline.grid, unit)
 
     def evaluator(self, rows: NewRows) -> Evaluator:
         log_risk, baseline = self.log_risk(rows), self.baseline

@@ -112,7 +112,7 @@ class CoxNetResults(PredictiveResults):
     def _baseline(self, penalty: float | None) -> tuple[Baseline, Any]:
         """The baseline, and the linear predictor that it is for in each stratum."""
         problem, params = self.problem, self._point(penalty).params
-        state = problem.likelihood.hazards(problem.eta(params))
+        state = problem.hazards(params)
         baseline = Baseline.of(problem.likelihood, state, product=False)
         return baseline, problem.stratum_centers(params * problem.factor)
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysurvstat.core.risksets import RiskSets, order_within, running_sums
+from pysurvstat.core.risksets import RiskSets, running_sums
+from pysurvstat.core.sorting import order_within
 from pysurvstat.core.types import Floats, Ints
 
 

@@ -113,8 +113,8 @@ class SIRResults(PredictiveResults, FittedStep):
         return pd.DataFrame(rows.spread(self._scores(rows.X, len(names))), rows.index, names)
 
     def _scores(self, X: Floats, count: int) -> Floats:
-        centred = X - self.reduction.center
-        return np.array([linear_predictor(centred, w) for w in self.reduction.loadings.T[:count]]).T
+        center, loadings = self.reduction.center, self.reduction.loadings.T[:count]
+        return np.array([linear_predictor(X, own, center) for own in loadings]).T
 
     def permutation_test(self, n: int = 999, seed: int = 0) -> PermutationTest:
         """Test that the columns are unrelated to the outcome, given the groups.
