@@ -24,8 +24,8 @@ def number(
     name: str, value: Any, low: float = 0, high: float = math.inf, *, strict: bool = False
 ) -> None:
     """Require a finite number from `low` to `high`, or strictly between them."""
-    finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if not finite or not (low < value < high if strict else low <= value <= high):
+    real = isinstance(value, float | Real) and not isinstance(value, bool) and abs(value) < math.inf
+    if not real or not (low < value < high if strict else low <= value <= high):
         bounds = f"above {low}" if strict else f"of at least {low}"
         if high < math.inf:
             bounds += f" and below {high}" if strict else f" and at most {high}"
@@ -52,7 +52,7 @@ def refuse_rows(
     values: Any = None,
 ) -> None:
     """Raise if any row is `bad`, naming the first such rows and their values."""
-    if not bad.any():
+    if not np.count_nonzero(bad):
         return
     rows = np.flatnonzero(bad)
     labels = rows if index is None else index[rows]
@@ -62,15 +62,17 @@ def refuse_rows(
     raise DataError(f"{message}. {remedy}".rstrip())
 
 
+def rows_with(flags: Bools) -> Bools:
+    """Which rows have a flag in any column. Usually none has, which is far quicker to see."""
+    if flags.ndim == 1:
+        return flags
+    return flags.any(axis=1) if np.count_nonzero(flags) else np.zeros(len(flags), dtype=bool)
+
+
 def finite(name: str, values: Floats, index: pd.Index | None) -> None:
     """Refuse infinite values; missing ones pass."""
-    infinite = np.isinf(values)
-    refuse_rows(
-        infinite if infinite.ndim == 1 else infinite.any(axis=1),
-        index,
-        f"{name} is infinite",
-        "Correct these values or set them to missing.",
-    )
+    remedy = "Correct these values or set them to missing."
+    refuse_rows(rows_with(np.isinf(values)), index, f"{name} is infinite", remedy)
 
 
 def case_weights(weights: Floats, index: pd.Index | None, *, allow_zero: bool) -> None:
@@ -86,13 +88,14 @@ def shared_index(inputs: dict[str, Any]) -> pd.Index | None:
 
     Rows are matched by position, so lengths or indexes that disagree are refused.
     """
-    given = [(name, value) for name, value in inputs.items() if value is not None]
-    index, owner = None, ""
-    for name, value in given:
-        if len(value) != len(given[0][1]):
-            raise DataError(
-                f"{given[0][0]} has {len(given[0][1]):,} rows but {name} has {len(value):,}."
-            )
+    index, owner, first, size = None, "", "", -1
+    for name, value in inputs.items():
+        if value is None:
+            continue
+        if size < 0:
+            first, size = name, len(value)
+        elif len(value) != size:
+            raise DataError(f"{first} has {size:,} rows but {name} has {len(value):,}.")
         own = getattr(value, "index", None)
         if not isinstance(own, pd.Index) or not getattr(value, "labelled", True):
             continue

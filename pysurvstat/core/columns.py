@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, count, repeat
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -20,6 +21,14 @@ def label(level: object) -> str:
     if isinstance(level, tuple):
         return ", ".join(map(label, level))
     return f"{level:.15g}" if isinstance(level, float) else str(level)
+
+
+def _labels(levels: Sequence[Any]) -> list[str]:
+    """Each level's `label`, with no Python call apiece for the many levels of an identifier."""
+    kinds = set(map(type, levels))
+    if kinds == {tuple} and len(set(map(len, levels))) == 1 and levels[0]:
+        return [*map(", ".join, zip(*map(_labels, zip(*levels))))]
+    return [*map(str if kinds <= {int, str} else label, levels)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +53,11 @@ class Factor:
 
     @property
     def labels(self) -> list[str]:
-        return [label(level) for level in self.levels]
+        return _labels(self.levels)
 
     def lookup(self, per_level: Any, missing: Any = np.nan) -> Any:
         """Each row's entry in `per_level`."""
-        return np.append(per_level, missing)[self.codes]
+        return np.concatenate([per_level, [missing]])[self.codes]
 
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
@@ -56,19 +65,19 @@ class Factor:
     def with_levels(self, levels: Sequence[Any], *, keep_others: bool = False) -> "Factor":
         """Recode by label. Other levels become missing, or are kept after `levels`."""
         levels, own = tuple(levels), self.labels
-        position = {label(level): k for k, level in enumerate(levels)}
+        position = dict(zip(_labels(levels), count()))
         if keep_others:
             others = [v for v, text in zip(self.levels, own) if text not in position]
-            position.update({label(v): len(levels) + k for k, v in enumerate(others)})
+            position.update(zip(_labels(others), count(len(levels))))
             levels += tuple(others)
-        codes = np.array([position.get(text, -1) for text in own], dtype=np.intp)
+        codes = np.fromiter(map(position.get, own, repeat(-1)), np.intp, len(own))
         return replace(self, codes=self.lookup(codes, -1), levels=levels)
 
     def without_unused(self) -> "Factor":
         used = self.counts() > 0
-        if used.all():
+        if np.count_nonzero(used) == len(used):
             return self
-        levels = tuple(level for level, kept in zip(self.levels, used) if kept)
+        levels = tuple(compress(self.levels, used.tolist()))
         return replace(self, codes=self.lookup(np.cumsum(used) - 1, -1), levels=levels)
 
 
@@ -111,9 +120,9 @@ def to_column(values: Any, name: str) -> Column:
         if values.shape[1:] != (1,):
             raise DataError(f"{name} must be one column, but has shape {values.shape}.")
         values = values[:, 0]
-    plain = isinstance(values.dtype, np.dtype) and not isinstance(values, np.ma.MaskedArray)
-    if plain and values.dtype.kind in "fiu":
-        return np.asarray(values, dtype=np.float64)
+    raw = values.values if isinstance(values, pd.Series) else values
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "fiub" and not hasattr(raw, "mask"):
+        return logical(raw) if raw.dtype.kind == "b" and len(raw) else np.asarray(raw, np.float64)
     return _from_series(pd.Series(values, copy=False), name)
 
 
@@ -129,7 +138,7 @@ def _to_series(values: Any, name: str) -> Any:
 
 def _from_series(series: pd.Series, name: str) -> Column:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        levels = tuple(_native(level) for level in series.cat.categories)
+        levels = _natives(series.cat.categories)
         return Factor(series.cat.codes.to_numpy(np.intp), levels, ordered=bool(series.cat.ordered))
     kind = pd.api.types.infer_dtype(series, skipna=True)
     if kind in _NUMBER_KINDS or series.isna().all():
@@ -153,6 +162,14 @@ def _days(durations: pd.Series) -> Floats:
     return (durations / _DAY).to_numpy(np.float64, na_value=np.nan)
 
 
+def _natives(levels: Any) -> tuple[Any, ...]:
+    """Levels as Python's own whole numbers, fractions and text."""
+    values = np.asarray(levels)
+    if values.dtype.kind in "fiu" and ((np.abs(values) < 2**53) & (values == values.round())).all():
+        return tuple(values.astype(np.int64).tolist())
+    return tuple(map(_native, levels))
+
+
 def _native(level: Any) -> Any:
     if isinstance(level, np.generic):
         level = level.item()
@@ -163,21 +180,28 @@ def _native(level: Any) -> Any:
 
 def text_factor(codes: Ints, distinct: Sequence[Any]) -> Factor:
     """Text with levels in dictionary order, as in R's English locales. Blank text is missing."""
-    labels = tuple(label(value) for value in distinct)
-    levels = sorted({t for t in labels if t.strip()}, key=lambda t: (t.casefold(), t.swapcase()))
+    labels = tuple(_labels(distinct))
+    levels = sorted(sorted(set(filter(str.strip, labels)), key=str.swapcase), key=str.casefold)
     return Factor(codes, labels, "text").with_levels(levels)
+
+
+def _factorize(values: Floats) -> tuple[Ints, Floats]:
+    """The distinct numbers in order, and each row's place among them; -1 for NaN."""
+    codes, distinct = pd.factorize(values)
+    order = distinct.argsort()
+    return np.concatenate([order.argsort(), [-1]])[codes], distinct[order]
 
 
 def to_factor(column: Column) -> Factor:
     """The distinct values of a column as levels."""
     if isinstance(column, Factor):
         return column
-    codes, distinct = pd.factorize(column.days if isinstance(column, Dates) else column, sort=True)
-    levels = tuple(_native(value) for value in distinct.tolist())
+    codes, distinct = _factorize(column.days if isinstance(column, Dates) else column)
+    levels = _natives(distinct)
     if type(column) is Dates:
         levels = tuple(str(pd.Timestamp(0) + _DAY * v).removesuffix(" 00:00:00") for v in levels)
     factor = Factor(codes, levels)
-    if any(isinstance(level, float) for level in levels):
+    if float in set(map(type, levels)):
         # 0.1 + 0.2 and 0.3 print alike, so they are one level.
         factor = factor.with_levels(list({label(level): level for level in levels}.values()))
     return factor
@@ -224,11 +248,13 @@ def is_missing(column: Column) -> Bools:
 
 def cross(factors: Sequence[Factor]) -> Factor:
     """The combinations that occur, with the first factor varying slowest. Levels are tuples."""
-    codes = np.zeros(len(factors[0]), dtype=np.intp)
-    levels: list[tuple[Any, ...]] = [()]
-    for factor in factors:
+    first, *others = (factor.without_unused() for factor in factors)
+    codes, parts = first.codes, [first.levels]
+    for factor in others:
         size = len(factor.levels)
         joint = np.where((codes < 0) | (factor.codes < 0), np.nan, codes * size + factor.codes)
-        codes, seen = pd.factorize(joint, sort=True)
-        levels = [(*levels[k // size], factor.levels[k % size]) for k in map(int, seen)]
-    return Factor(codes, tuple(levels))
+        codes, seen = _factorize(joint)
+        earlier, own = (places.tolist() for places in np.divmod(seen.astype(np.intp), size))
+        parts = [tuple(map(part.__getitem__, earlier)) for part in parts]
+        parts.append(tuple(map(factor.levels.__getitem__, own)))
+    return Factor(codes, tuple(zip(*parts)))

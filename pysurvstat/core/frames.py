@@ -19,6 +19,10 @@ def name_index(names: Iterable[str]) -> pd.Index:
     return _known_index(tuple(names)).view()
 
 
+def row_numbers(n: int) -> pd.Index:
+    return pd.RangeIndex.from_range(range(n))
+
+
 def float_frame(columns: Mapping[str, Floats], index: pd.Index | None) -> pd.DataFrame:
     """A table of new floating-point columns."""
     values = np.array([*columns.values()], dtype=np.float64)

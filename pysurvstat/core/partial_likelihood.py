@@ -64,16 +64,17 @@ class PartialLikelihood:
         self.denominators = sets.n_events if efron else np.minimum(sets.n_events, 1)
         each = self.event_weight / np.maximum(self.denominators, 1)
         self._shares = each.repeat(self.denominators)
-        self._n_places = np.count_nonzero(self.denominators)
+        self._places = (sets.n_events > 0).nonzero()[0]
 
     def hazards(self, eta: Floats) -> Hazards:
         sets, shares = self.sets, self._shares
         risk = np.exp(eta)
         risk *= self.weights
         survivors, dying = sets.totals(risk)
-        hazard, relief = np.empty(len(dying)), np.empty(len(dying))
-        logs, inverse = np.empty(len(shares)), np.empty(self._n_places)
-        _hazards(survivors, dying, self.denominators, shares, logs, hazard, relief, inverse)
+        hazard, relief = np.zeros(len(dying)), np.zeros(len(dying))
+        logs, inverse = np.empty(len(shares)), np.empty(len(self._places))
+        given = self._places, survivors, dying, self.denominators, shares
+        _hazards(*given, logs, hazard, relief, inverse)
         expected = sets.over_follow_up(hazard)
         _expect(risk, sets.event, sets.slot, relief, expected)
         value = float(self.observed.dot(eta) - shares.dot(np.log(logs, logs)))
@@ -88,7 +89,7 @@ class PartialLikelihood:
     @cached_property
     def _blocks(self) -> list[tuple[range, range]]:
         """Runs of both sweeps' places whose means fit the processor's cache."""
-        edges = [*range(0, self._n_places, _BLOCK), self._n_places]
+        edges = [*range(0, len(self._places), _BLOCK), len(self._places)]
         tied = self._sweeps[2].searchsorted(edges).tolist()
         return [(range(*own), range(*ties)) for own, ties in zip(pairwise(edges), pairwise(tied))]
 
@@ -97,7 +98,7 @@ class PartialLikelihood:
         state, (everyone, tied, _), p = self.hazards(eta), self._sweeps, len(Z)
         information, carry, tied_carry = np.zeros((p, p)), np.zeros((p, 2)), np.zeros((p, 2))
         add_squares(Z, state.expected, information, 0)
-        size = min(_BLOCK, self._n_places)
+        size = min(_BLOCK, len(self._places))
         means, dead = np.empty((p, size)), np.empty((p, size))
         per_slot = state.inverse, state.dying, self.event_weight, self.denominators
         for places, ties in self._blocks:
@@ -233,6 +234,7 @@ def _slot_means(
 
 @kernel
 def _hazards(
+    slots: Ints,
     survivors: Floats,
     dying: Floats,
     counts: Ints,
@@ -243,22 +245,20 @@ def _hazards(
     inverse: Floats,
 ) -> None:
     """Fill in the denominators, each slot's hazard, and the part that its events are spared."""
-    m, place = 0, len(inverse)
-    for g in range(len(dying)):
-        whole = spared = 0.0
-        if counts[g]:
-            place -= 1
-            denominators[m] = survivors[g] + dying[g]
-            inverse[place] = 1 / denominators[m]
-            whole = shares[m] * inverse[place]
-            for k in range(1, counts[g]):
-                gone = k / counts[g]
-                denominators[m + k] = survivors[g] + (1 - gone) * dying[g]
-                increment = shares[m + k] / denominators[m + k]
-                whole += increment
-                spared += increment * gone
-            m += counts[g]
+    m = 0
+    for place in range(len(slots)):
+        g = slots[place]
+        denominators[m] = survivors[g] + dying[g]
+        inverse[len(slots) - 1 - place] = reciprocal = 1 / denominators[m]
+        whole, spared = shares[m] * reciprocal, 0.0
+        for k in range(1, counts[g]):
+            gone = k / counts[g]
+            denominators[m + k] = survivors[g] + (1 - gone) * dying[g]
+            increment = shares[m + k] / denominators[m + k]
+            whole += increment
+            spared += increment * gone
         hazard[g], relief[g] = whole, spared
+        m += counts[g]
 
 
 @kernel

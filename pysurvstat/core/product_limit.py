@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pysurvstat.core.jit import inline, kernel
-from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.risksets import RiskSets, previous
 from pysurvstat.core.types import Bools, Floats, Ints
 
 
@@ -35,7 +35,7 @@ class ProductLimit:
     @property
     def before(self) -> Floats:
         """The survival just before each slot."""
-        return np.where(self.first, 1, np.roll(self.survival, 1))
+        return previous(self.survival, self.first, 1.0)
 
     @cached_property
     def hazard(self) -> Floats:

@@ -141,6 +141,13 @@ class RiskSets:
         return out
 
 
+def previous(values: Floats, first: Bools, initial: float = 0.0) -> Floats:
+    """The value before each along the last axis, and `initial` wherever `first` is true."""
+    out = np.empty(values.shape)
+    out[..., 1:], out[..., first] = values[..., :-1], initial
+    return out
+
+
 def running_sums(values: Floats, first: Bools) -> Floats:
     """Cumulative sums along the last axis that restart wherever `first` is true."""
     out = np.array(values, dtype=np.float64, order="C")
@@ -195,12 +202,12 @@ def _totals(
         dead = dead_error = 0.0
         deaths = 0
         for i in range(bounds[g], bounds[g + 1]):
-            died = values[i] if event[i] else 0.0
+            died = values[i] * event[i]
             dead, dead_error = _add(dead, dead_error, died)
             total, error = _add(total, error, values[i] - died)
             deaths += event[i]
         members += bounds[g + 1] - bounds[g]
-        survivors[g] = total + error if members > deaths else 0.0
+        survivors[g] = (total + error) * (members > deaths)
         dying[g] = dead + dead_error
         total, error = _add(total, error + dead_error, dead)
         if len(entrants):

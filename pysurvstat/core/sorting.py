@@ -1,4 +1,4 @@
-"""Stable orders of rows, by value and by group."""
+"""Stable orders of rows, by value and by group, and searches among sorted values."""
 
 import numpy as np
 
@@ -36,6 +36,41 @@ def number_runs(ascending: Floats, tolerance: float = 0.0) -> tuple[Ints, Ints]:
     run, bounds = np.empty(len(ascending), np.intp), np.empty(len(ascending) + 1, np.intp)
     count = _number_runs(ascending, tolerance, run, bounds)
     return run, bounds if count == len(run) else bounds[: count + 1].copy()
+
+
+def search_within(ascending: Floats, bounds: Ints, groups: Ints, targets: Floats) -> Ints:
+    """The first place in ``bounds[group]:bounds[group + 1]`` above each target, or its end.
+
+    `groups` and `targets` broadcast together. No group is empty.
+    """
+    out = np.empty(np.broadcast(groups, targets).shape, dtype=np.intp)
+    own = np.empty(out.shape)
+    out[...], own[...] = groups, targets
+    _search(ascending, bounds, own.ravel(), out.ravel(), np.empty(256, dtype=np.intp))
+    return out
+
+
+def search(ascending: Floats, targets: Floats) -> Ints:
+    """How many values are not above each target."""
+    return search_within(ascending, np.array([0, len(ascending)]), np.zeros(1, np.intp), targets)
+
+
+@kernel
+def _search(ascending: Floats, bounds: Ints, targets: Floats, places: Ints, sizes: Ints) -> None:
+    """`places` holds the groups at first. Searches halve in step, so none waits for memory."""
+    for begin in range(0, len(places), len(sizes)):
+        low, own, largest = places[begin : begin + len(sizes)], targets[begin:], 0
+        for i in range(len(low)):
+            low[i], sizes[i] = bounds[low[i]], bounds[low[i] + 1] - bounds[low[i]]
+            largest = max(largest, sizes[i])
+        while largest > 1:
+            for i in range(len(low)):
+                half = sizes[i] >> 1
+                low[i] += half * (ascending[np.uint64(low[i] + half)] <= own[i])
+                sizes[i] -= half
+            largest -= largest >> 1
+        for i in range(len(low)):
+            low[i] += ascending[low[i]] <= own[i]
 
 
 @kernel

@@ -96,10 +96,12 @@ class Step(Protocol):
     def learn(self, training: Training) -> FittedStep: ...
 
 
+def _is_step(step: object) -> bool:
+    return isinstance(step, Step) and not isinstance(step, type)
+
+
 def check_steps(steps: object) -> None:
-    if not isinstance(steps, list | tuple) or not all(
-        isinstance(step, Step) and not isinstance(step, type) for step in steps
-    ):
+    if not isinstance(steps, list | tuple) or not all(map(_is_step, steps)):
         raise OptionError(
             'steps must be a list of steps, such as [PartialSIR.spec(columns="genes", ...)].'
         )

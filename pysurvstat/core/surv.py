@@ -1,6 +1,5 @@
 """The response of a survival model."""
 
-import copy
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -142,19 +141,22 @@ class Surv:
             self.event_label = name if "=" in name or "%in%" in name else f"{name} is true"
             return to_numbers(column, name)
         values = _status_numbers(name, column)
-        seen = values[~self.missing]
-        # Rows of ones alone do not show the coding, so the other rows decide.
-        basis = seen if ((seen == 0) | (seen == 2)).any() else values
-        base = 1 if (basis == 2).any() and not (basis == 0).any() else 0
-        codes = values - base
-        checks.refuse_rows(
-            (codes != 0) & (codes != 1) & ~np.isnan(codes) & ~self.missing,
-            self.index,
-            f"{name} must be 0/1, 1/2 or boolean, but has an invalid status value",
-            f"Say which value is the event, as in {name} == 1, or set unknown codes to missing. "
-            'For competing causes use type="mstate".',
-            values,
-        )
+        base = 0
+        if np.count_nonzero(values == 2):
+            seen = values[~self.missing]
+            # Rows of ones alone do not show the coding, so the other rows decide.
+            basis = seen if ((seen == 0) | (seen == 2)).any() else values
+            base = int((basis == 2).any() and not (basis == 0).any())
+        codes = values - 1 if base else values
+        if np.count_nonzero(odd := (codes != 0) & (codes != 1)):
+            checks.refuse_rows(
+                odd & ~np.isnan(codes) & ~self.missing,
+                self.index,
+                f"{name} must be 0/1, 1/2 or boolean, but has an invalid status value",
+                f"Say which value is the event, as in {name} == 1, or set unknown codes to "
+                'missing. For competing causes use type="mstate".',
+                values,
+            )
         self.event_label = f"{name} = {base + 1}"
         return codes
 
@@ -197,11 +199,17 @@ class Surv:
     def __getitem__(self, rows: Any) -> "Surv":
         """The rows at these positions, or where this mask is true."""
         rows = rows if isinstance(rows, slice) else np.atleast_1d(rows)
-        part = copy.copy(self)
+        part = self.changed()
         for name in ("start", "time", "upper", "event", "cause", "missing", "index"):
             if (values := getattr(self, name)) is not None:
                 setattr(part, name, values[rows])
         return part
+
+    def changed(self, **attributes: Any) -> "Surv":
+        """A copy with these attributes, which are not checked."""
+        other = object.__new__(Surv)
+        other.__dict__ = self.__dict__ | attributes
+        return other
 
     def __repr__(self) -> str:
         shown = ", ".join(self._describe_row(i) for i in range(min(len(self), 6)))
@@ -239,10 +247,8 @@ class Surv:
 
     def with_events(self, event: Bools, event_label: str = "") -> "Surv":
         """The same follow-up as single-event data, with these rows as the events."""
-        single = copy.copy(self)
-        single.type = "right" if self.start is None else "counting"
-        single.event, single.event_label, single.cause, single.causes = event, event_label, None, ()
-        return single
+        kind = "right" if self.start is None else "counting"
+        return self.changed(type=kind, event=event, event_label=event_label, cause=None, causes=())
 
     def of_cause(self, cause: Any) -> "Surv":
         """Single-event outcomes in which the other causes are censoring."""
@@ -270,13 +276,13 @@ class Surv:
         if self.type not in types:
             wanted = " or ".join(_DESCRIPTIONS[kind] for kind in types)
             raise DataError(f"{user} needs {wanted} data, not {_DESCRIPTIONS[self.type]} data.")
-        if not negative and self.start is None:
-            bad = (self.time < 0) & (self.time > -np.inf)
-            if self.upper is not None:
-                bad |= self.upper < 0
-            problem = f"{self.time_name} is negative"
-            remedy = "Correct these times or set them to missing."
-            checks.refuse_rows(bad & ~self.missing, self.index, problem, remedy)
+        if negative or self.start is not None:
+            return
+        bad = self.time < 0
+        if self.upper is not None:
+            bad = bad & (self.time > -np.inf) | (self.upper < 0)
+        remedy = "Correct these times or set them to missing."
+        checks.refuse_rows(bad & ~self.missing, self.index, f"{self.time_name} is negative", remedy)
 
 
 def as_surv(y: Any) -> Surv:

@@ -11,9 +11,9 @@ import pandas as pd
 from pysurvstat.core import checks
 from pysurvstat.core.columns import Column, Dates, Factor, to_column, to_numbers
 from pysurvstat.core.errors import DataError, FormulaError, listing, suggest
+from pysurvstat.core.frames import row_numbers
 from pysurvstat.core.types import Floats, Ints
 
-# From this many numeric columns on, they move as one matrix and not one by one.
 WIDE = 32
 _BLOCK = 8192
 
@@ -26,6 +26,8 @@ class Table:
     data : DataFrame, Series, mapping or array
         A pandas, Polars or Arrow table; a mapping of columns, or of one row's values; or an
         array, whose columns are named x1, x2, ...
+    names : list of str, optional
+        Other names for all the columns.
 
     Attributes
     ----------
@@ -33,22 +35,31 @@ class Table:
     index : pandas.Index
     labelled : bool
         Whether `index` is the user's own.
+    bare : bool
+        Whether the columns came as one array of numbers.
     """
 
     _source: "pd.DataFrame | Table | None"
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, names: list[str] | None = None) -> None:
         self._reset(None)
         self.labelled = isinstance(data, pd.DataFrame | pd.Series)
-        if type(data) is np.ndarray and data.dtype.kind in "fiu" and data.ndim in (1, 2):
+        self.bare = type(data) is np.ndarray and data.dtype.kind in "fiu" and data.ndim in (1, 2)
+        if self.bare:
             matrix = np.asarray(data.T if data.ndim == 2 else data[None], dtype=np.float64)
-            self.names = [f"x{j + 1}" for j in range(len(matrix))]
-            self.index = pd.RangeIndex(len(data))
+            self.names = names or [f"x{j + 1}" for j in range(len(matrix))]
+            self.index = row_numbers(len(data))
             self._keep_matrix(self.names, matrix)
         else:
             frame = self._source = to_pandas(data)
-            self.names, self.index = [str(name) for name in frame.columns.tolist()], frame.index
+            self._keys, self.index = frame.columns.tolist(), frame.index
+            self.names = names or [*map(str, self._keys)]
         self._position = _positions(self.names)
+
+    @property
+    def shortest_run(self) -> int:
+        """From this many numeric columns on, they move as one matrix and not one by one."""
+        return 2 if self.bare else WIDE
 
     def _reset(self, source: "Table | None", rows: Ints | None = None) -> None:
         """A column is in `_columns`, is a row of `_matrix`, or is read from `_source`."""
@@ -83,7 +94,7 @@ class Table:
         if isinstance(self._source, Table):
             column = self._source[name]
             return column if self._rows is None else column[self._rows]
-        return to_column(self._source[self._source.columns[self._position[name]]], name)
+        return to_column(self._source[self._keys[self._position[name]]], name)
 
     @cached_property
     def numeric(self) -> frozenset[str]:
@@ -103,19 +114,21 @@ class Table:
             self._columns.update(zip(unread, self.numbers(unread).T))
 
     def numbers(self, names: Sequence[str]) -> Floats:
-        """A new rows-by-columns array of numeric columns."""
+        """Numeric columns as a rows-by-columns array, which may be the user's: never write."""
         source, held = self._source, self._matrix_row.keys()
-        if len(names) >= WIDE and self.numeric.issuperset(names):
+        if len(names) >= self.shortest_run and self.numeric.issuperset(names):
             if isinstance(source, Table) and held.isdisjoint(names):
                 found = source.numbers(names)
-                return found if self._rows is None else found.T.take(self._rows, axis=1).T
+                return found if self._rows is None else take_rows(found, self._rows)
             if isinstance(source, pd.DataFrame) and not held >= set(names):
                 # The matrix only grows, so a reader on another thread is never misled.
                 wanted = list(dict.fromkeys([*held, *names]))
                 block = source.iloc[:, [self._position[name] for name in wanted]]
                 self._keep_matrix(wanted, np.ascontiguousarray(block.to_numpy(np.float64).T))
             if self._matrix_row.keys() >= set(names):
-                return self._matrix[[self._matrix_row[name] for name in names]].T
+                rows = [self._matrix_row[name] for name in names]
+                run = slice(rows[0], rows[0] + len(rows))
+                return self._matrix[run if rows == [*range(run.start, run.stop)] else rows].T
         out = np.empty((len(names), len(self)))
         for j, name in enumerate(names):
             out[j] = to_numbers(self[name], name)
@@ -124,7 +137,7 @@ class Table:
     def _view(self, names: list[str], rows: Ints | None = None) -> "Table":
         view = object.__new__(Table)
         view._reset(self, rows)
-        view.names, view.labelled = names, self.labelled
+        view.names, view.labelled, view.bare = names, self.labelled, self.bare
         view.index = self.index if rows is None else self.index[rows]
         view._position = self._position if names is self.names else _positions(names)
         return view
@@ -136,7 +149,7 @@ class Table:
     def with_index(self, index: pd.Index | None) -> "Table":
         """The same rows under other labels, or under none."""
         view = self._view(self.names)
-        view.index = pd.RangeIndex(len(self)) if index is None else index
+        view.index = row_numbers(len(self)) if index is None else index
         view.labelled = index is not None
         return view
 
@@ -165,6 +178,12 @@ class Table:
 def row_blocks(n: int) -> Iterator[slice]:
     """Runs of rows that fit the cache, so that a table stored by row is read from memory once."""
     return (slice(begin, begin + _BLOCK) for begin in range(0, n, _BLOCK))
+
+
+def take_rows(matrix: Floats, rows: Ints) -> Floats:
+    """Some rows, in the layout that the matrix has."""
+    by_row = matrix.strides[0] > matrix.strides[1]
+    return matrix[rows] if by_row else matrix.T.take(rows, axis=1).T
 
 
 def as_table(data: Any) -> Table:

@@ -73,15 +73,8 @@ class Variable:
         remedy = f"{name} has too many levels for a covariate; try strata() or cluster()."
         limits.enforce(len(value.levels), limits.SQUARE_COLUMNS, "levels", remedy)
         counts = tuple(value.counts().tolist())
-        return cls(
-            name,
-            tuple(value.labels),
-            counts,
-            value.contrasts or Contrast(),
-            value.ordered,
-            raw,
-            lenient,
-        )
+        contrast = value.contrasts or Contrast()
+        return cls(name, tuple(value.labels), counts, contrast, value.ordered, raw, lenient)
 
     def width(self, reduced: bool) -> int:
         if self.raw:
@@ -190,18 +183,20 @@ class Coding:
         out = np.empty((len(self.names), len(index)))
         out[: self.intercept] = 1
         ready = {v: variable.prepare(values[v], index) for v, variable in self.variables.items()}
-        suspect = np.zeros(len(out), dtype=bool)
-        with np.errstate(invalid="ignore", over="ignore"):
-            for rows in row_blocks(len(index)):
-                for part, span in zip(self.parts, self.spans):
-                    block, *others = (self.variables[v].columns(ready[v][rows], r) for v, r in part)
-                    for later in others:
-                        # As in R, the first variable's columns vary fastest.
+        suspect = False
+        for rows in row_blocks(len(index)):
+            for part, span in zip(self.parts, self.spans):
+                block, *others = [self.variables[v].columns(ready[v][rows], r) for v, r in part]
+                for later in others:
+                    # As in R, the first variable's columns vary fastest.
+                    with np.errstate(invalid="ignore", over="ignore"):
                         block = (later[:, None] * block).reshape(len(later) * len(block), -1)
-                    out[span, rows] = block
-                suspect |= ~np.isfinite(out[:, rows].sum(axis=1))
-        for j in np.flatnonzero(suspect):
-            checks.finite(self.names[j], out[j], index)
+                out[span, rows] = block
+            suspect |= not np.isfinite(out[:, rows]).all()
+        for name, column in zip(self.names, out) if suspect else ():
+            # In complete rows, a NaN is an infinite value times zero.
+            lost = np.isnan(column) & (not self.raw)
+            checks.finite(name, np.where(lost, np.inf, column), index)
         return out.T
 
 

@@ -1,9 +1,9 @@
 """Raw rows become the arrays that a model is fitted on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any
+from itertools import compress, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from pysurvstat.core.columns import Factor, to_factor, to_numbers
 from pysurvstat.core.errors import DataError, FormulaError, listing, warn
 from pysurvstat.core.steps import FittedStep, Step
 from pysurvstat.core.surv import Surv
+from pysurvstat.core.table import take_rows
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.formula.coding import Coding
 from pysurvstat.formula.evaluate import Scope
@@ -23,8 +24,7 @@ from pysurvstat.formula.syntax import Node
 from pysurvstat.formula.terms import Terms
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(NamedTuple):
     """What a model family asks of its data."""
 
     responses: tuple[str, ...]
@@ -98,7 +98,7 @@ class Design:
         strata = None if self.strata is None else self.strata[rows].without_unused()
         levels = () if strata is None else strata.levels
         return Design(
-            self.y[rows], self.X.T.take(rows, axis=1).T, weights, offset, strata,
+            self.y[rows], take_rows(self.X, rows), weights, offset, strata,
             None if self.cluster is None else np.unique(self.cluster[rows], return_inverse=True)[1],
             {role: value[rows] for role, value in self.others.items()},
             self.index[rows], self.labelled, self.positions[rows], self.dropped,
@@ -144,11 +144,11 @@ class _Sieve:
 
     def rows(self, blank: Iterable[str] = ()) -> Any:
         """The positions that remain. If none does, the error names the `blank` variables."""
-        if not self.keep.any():
+        if not (kept := np.count_nonzero(self.keep)):
             hint = "".join(f" {name} is missing in every row." for name in islice(blank, 3))
             reasons = "; ".join(f"{n:,} with {reason}" for reason, n in self.dropped.items())
             raise DataError(f"No rows are left to fit{reasons and f' ({reasons})'}.{hint}")
-        return slice(None) if self.keep.all() else np.flatnonzero(self.keep)
+        return slice(None) if kept == len(self.keep) else np.flatnonzero(self.keep)
 
     def compact(self, source: Source) -> Source:
         self.rows()
@@ -171,7 +171,8 @@ def build_design(
     """
     sieve = _Sieve(source.subset(context))
     sieve.drop(source.y.missing, "a missing response")
-    sieve.drop(source.y.empty, "an interval of length zero")
+    if source.y.start is not None:
+        sieve.drop(source.y.empty, "an interval of length zero")
     blocks = check_blocks(blocks or {}, source.table)
     positional = None
     if source.formula.response is None:
@@ -184,11 +185,8 @@ def build_design(
     roles = _roles(terms, source, needs)
     removed = [] if needs.raw or steps else terms.removed
     if needs.groups or needs.raw:
-        singles = sorted({(v,) for term in terms.covariates for v in term})
-        terms = replace(terms, terms=list(singles) if needs.raw else [])
-
-    scope = Scope(table, context, labels=source.labels)
-    nodes = {v: terms.variables[v] for v in sorted({v for t in terms.covariates for v in t})}
+        terms = replace(terms, terms=[(v,) for v in terms.nodes] if needs.raw else [])
+    scope, nodes = Scope(table, context, labels=source.labels), terms.nodes
     table.load(node.value for node in nodes.values() if node.kind == "name")
     values = {v: scope.variable(node) for v, node in nodes.items()}
     extras = {role: _role_value(role, found, scope) for role, found in roles.items() if found}
@@ -200,14 +198,12 @@ def build_design(
     for node in removed:
         gaps = any_missing([scope.variable(node)], len(table))
         sieve.drop(gaps, f"{node.text} missing, as R does even for a term that is subtracted")
-    blank = (nodes[v].text for v in nodes if any_missing([values[v]], len(table)).all())
-    rows = sieve.rows(blank)
-
-    index, y = table.index[rows], source.y[rows]
-    y.index = index
+    rows, index, y = sieve.rows(_blank(nodes, values, len(table))), table.index, source.y
     if not isinstance(rows, slice):
+        index, y = index[rows], y[rows]
         values = {v: value[rows] for v, value in values.items()}
         extras = {role: value[rows] for role, value in extras.items()}
+    y = y.changed(index=index)
     if not source.lenient:
         _check_labels(terms, values, roles["strata"] + roles.get("group", []), scope, rows)
     weights, offset = extras.pop("weights", None), extras.pop("offset", None)
@@ -230,6 +226,15 @@ def build_design(
         table.labelled, sieve.positions[rows], sieve.dropped, recipe,
         {role: [node.text for node in nodes] for role, nodes in roles.items()},
     )  # fmt: skip
+
+
+def _blank(nodes: dict[int, Node], values: dict[int, Any], n: int) -> Iterator[str]:
+    """The variables that are missing in every row."""
+    for v, value in values.items():
+        if nodes[v].kind == "columns":
+            yield from compress(value.labels, np.isnan(value.values).all(axis=0))
+        elif any_missing([value], n).all():
+            yield nodes[v].text
 
 
 def _largest(strata: Factor | None) -> int | None:
@@ -259,10 +264,8 @@ def _learn_steps(
     blocks: Blocks,
     steps: Sequence[Step],
 ) -> tuple[Source, list[FittedStep]]:
-    scope, roles = (
-        Scope(source.table, context),
-        {"weights": source.roles.get("weights"), "groups": source.unit_nodes},
-    )
+    scope = Scope(source.table, context)
+    roles = {"weights": source.roles.get("weights"), "groups": source.unit_nodes}
     given = {role: _role_value(role, nodes, scope) for role, nodes in roles.items() if nodes}
     sieve.drop(any_missing(list(given.values()), len(source.table)), "missing covariates")
     weights, units = (given[role][sieve.keep] if role in given else None for role in roles)
@@ -280,10 +283,12 @@ def _learn_steps(
 def _roles(terms: Terms, source: Source, needs: Needs) -> dict[str, list[Node]]:
     """The expressions behind each role, from the formula's special terms and from the options."""
     roles = {role: list(nodes) for role, nodes in source.roles.items() if role != "subset"}
-    for role in ("strata", "cluster", "offset"):
-        calls = terms.special(role)
+    for role, calls in terms.specials.items():
+        if not calls:
+            roles.setdefault(role, [])
+            continue
         # A cluster that keeps folds whole is of use even to a model with no robust variance.
-        if calls and role not in needs.roles and not (role == "cluster" and "groups" in roles):
+        if role not in needs.roles and not (role == "cluster" and "groups" in roles):
             raise FormulaError(f"{needs.name} does not take {role}().")
         for call in calls:
             bad_keywords = set(call.keywords) - {"shortlabel", "sep"}
@@ -294,9 +299,8 @@ def _roles(terms: Terms, source: Source, needs: Needs) -> dict[str, list[Node]]:
     if len(roles["cluster"]) > 1:
         raise FormulaError("A model has at most one cluster variable.")
     if needs.groups:
-        used = sorted({v for term in terms.covariates for v in term})
         role = "strata" if needs.groups == "strata" else "group"
-        roles[role] = [terms.variables[v] for v in used] + roles.get(role, [])
+        roles[role] = [*terms.nodes.values(), *roles.get(role, [])]
     return roles
 
 
@@ -315,6 +319,6 @@ def _check_rows(y: Surv, weights: Floats | None, offset: Floats | None, needs: N
         checks.case_weights(weights, y.index, allow_zero=needs.zero_weights)
     if offset is not None:
         checks.finite("The offset", offset, y.index)
-    if needs.events and not y.event.any():
+    if needs.events and not np.count_nonzero(y.event):
         coded = y.event_label and f" (an event is {y.event_label})"
         raise DataError(f"There are no events among the {len(y):,} rows{coded}.")

@@ -11,6 +11,7 @@ from pysurvstat.core import slips
 from pysurvstat.core.columns import Factor, label, logical, to_column, to_factor, to_numbers
 from pysurvstat.core.errors import DataError, FormulaError, SurvivalError, listing, suggest
 from pysurvstat.core.table import Table, to_pandas_values
+from pysurvstat.core.types import Floats
 from pysurvstat.formula.factors import align
 from pysurvstat.formula.functions import CONSTANTS, FUNCTIONS, INSTEAD
 from pysurvstat.formula.operators import OPERATORS, has_labels
@@ -64,7 +65,7 @@ class Scope:
         if node.kind == "constant":
             return node.value
         if node.kind == "columns":
-            return Basis(self.table.numbers(node.value), node.value, separate=True)
+            return Basis(self._run(node.value), node.value, separate=True)
         if node.is_call("Q") and len(node.args) == 1 and node.args[0].kind == "constant":
             return self._name(name_node(str(node.args[0].value)))
         function = self._function(node)
@@ -87,6 +88,12 @@ class Scope:
         if isinstance(result, np.ndarray) and node.value.removeprefix("np.") in _PARTIAL:
             self._note_undefined(node, args, result)
         return result
+
+    def _run(self, names: tuple[str, ...]) -> Floats:
+        """Columns that were numbers in training. New rows may bring them in other types."""
+        if self.table.numeric.issuperset(names):
+            return self.table.numbers(names)
+        return np.array([to_numbers(self._name(name_node(name)), name) for name in names]).T
 
     def _note_undefined(self, node: Node, args: list[Any], result: Any) -> None:
         lost = np.isnan(result)

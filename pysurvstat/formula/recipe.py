@@ -26,8 +26,10 @@ def any_missing(values: Sequence[Any], n: int) -> Bools:
     for rows in row_blocks(n):
         own = missing[rows]
         for value in values:
-            part = value[rows]
-            own |= np.isnan(part.values).any(axis=1) if type(part) is Basis else is_missing(part)
+            if type(value) is Basis:
+                own |= checks.rows_with(np.isnan(value.values[rows]))
+            else:
+                own |= is_missing(value[rows])
     return missing
 
 
@@ -52,7 +54,9 @@ class NewRows:
     labelled: bool = True
 
     def spread(self, values: Floats) -> Floats:
-        """Values of the complete rows, with NaN in the places of the others."""
+        """New values of the complete rows, with NaN in the places of the others."""
+        if len(values) == len(self.missing):
+            return values
         out = np.full((len(self.index), *values.shape[1:]), np.nan)
         out[~self.missing] = values
         return out
@@ -109,18 +113,21 @@ class Recipe:
         table.load(node.value for node in self.nodes.values() if node.kind == "name")
         scope = Scope(table, self.context, self.state)
         values = {v: scope.variable(node) for v, node in self.nodes.items()}
-        offset = sum_offsets(self.offsets, scope)
-        strata = cross_strata(self.strata if use_strata else [], scope)
+        offset: Any = sum_offsets(self.offsets, scope)
+        strata: Any = cross_strata(self.strata if use_strata else [], scope)
         extras = [value for value in (offset, strata) if value is not None]
         missing = any_missing([*(() if self.coding.raw else values.values()), *extras], len(table))
-        rows: Any = np.flatnonzero(~missing) if missing.any() else slice(None)
-        index = table.index[rows]
-        X = self.coding.matrix({v: value[rows] for v, value in values.items()}, index)
-        offset = np.zeros(len(X)) if offset is None else offset[rows]
-        checks.finite("The offset", offset, index)
-        codes: Ints = np.zeros(len(X), dtype=np.intp)
-        if strata is not None:
-            codes = self.stratum_codes(strata[rows], index)
+        index = table.index
+        if np.count_nonzero(missing):
+            rows = np.flatnonzero(~missing)
+            index, values = index[rows], {v: value[rows] for v, value in values.items()}
+            offset, strata = (None if own is None else own[rows] for own in (offset, strata))
+        X = self.coding.matrix(values, index)
+        if offset is None:
+            offset = np.zeros(len(X))
+        else:
+            checks.finite("The offset", offset, index)
+        codes = np.zeros(len(X), np.intp) if strata is None else self.stratum_codes(strata, index)
         return NewRows(X, offset, codes, table.index, missing, table.labelled)
 
     @property
@@ -129,11 +136,8 @@ class Recipe:
 
     def _table(self, new: Any, arrays: dict[str, Any], use_strata: bool) -> Table:
         table = as_table(self._shape(new))
-        columns = {}
-        for role, nodes in (
-            ("strata", self.strata if use_strata else []),
-            ("offset", self.offsets),
-        ):
+        columns, roles = {}, {"strata": self.strata if use_strata else [], "offset": self.offsets}
+        for role, nodes in roles.items():
             name, given = array_column(role), arrays.get(role)
             needed = any(node.value == name for node in nodes)
             if given is not None and not needed:
@@ -156,8 +160,9 @@ class Recipe:
         if self.positional is None or (len(new) and isinstance(new[0], Mapping)):
             return new
         names = self.positional
-        frame = pd.DataFrame([new] if np.ndim(new) == 1 and len(names) != 1 else new)
-        if frame.shape[1] != len(names):
-            raise DataError(f"The model has {len(names)} columns, the new rows {frame.shape[1]}.")
-        frame.columns = names
-        return Table(frame).with_index(None)
+        if np.ndim(new) == 1 and len(names) != 1:
+            new = new[None] if isinstance(new, np.ndarray) else [new]
+        width = np.shape(new)[1] if np.ndim(new) > 1 else 1
+        if width != len(names):
+            raise DataError(f"The model has {len(names)} columns, the new rows {width}.")
+        return Table(new, names)

@@ -9,7 +9,7 @@ from pysurvstat.core.table import Table
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.source import Source
 from pysurvstat.formula.syntax import Node
-from pysurvstat.formula.terms import Terms
+from pysurvstat.formula.terms import SPECIALS, Terms
 
 Blocks = Mapping[str, Sequence[str]]
 _CATEGORICAL = {"factor", "as.factor", "ordered", "as.ordered", "C", "relevel", "interaction"}
@@ -30,8 +30,7 @@ def check_blocks(blocks: Blocks, table: Table) -> Blocks:
 def expand_terms(source: Source, blocks: Blocks, steps: Sequence[FittedStep]) -> Terms:
     """The formula's terms on this table, less those whose columns a step has removed."""
     table, reserved, names = source.table, source.reserved, source.formula.names
-    groups = {name: [c for c in blocks[name] if c in table] for name in names.intersection(blocks)}
-    groups = {name: groups[name] for name in blocks if name in groups}
+    groups = {name: [c for c in own if c in table] for name, own in blocks.items() if name in names}
     if "." in names:
         groups["."] = [name for name in table.names if name not in reserved]
     terms = source.formula.terms(groups, table)
@@ -54,8 +53,7 @@ def _training(
     base: Training, source: Source, done: list[FittedStep], rest: Sequence[Step]
 ) -> Training:
     table, terms = source.table, expand_terms(source, base.blocks, done)
-    nodes = [terms.variables[v] for v in sorted({v for term in terms.covariates for v in term})]
-    nodes = [node for node in nodes if not node.is_call("strata")]
+    nodes = [node for node in terms.nodes.values() if not node.is_call("strata")]
     covariates = list(dict.fromkeys(n for node in nodes for n in node.names() if n in table))
     training = replace(base, table=table, covariates=covariates, named=source.formula.names)
     grouping = [
@@ -79,7 +77,7 @@ def learn_steps(
     units: Ints | None,
 ) -> tuple[Source, list[FittedStep]]:
     """Learn each step on what the ones before it give."""
-    reserved = source.reserved.union(_inside(source.formula.right, {"strata", "cluster", "offset"}))
+    reserved = source.reserved.union(_inside(source.formula.right, {*SPECIALS}))
     base = Training(
         source.table, source.y, weights, units, blocks, reserved, lenient=source.lenient
     )

@@ -12,13 +12,14 @@ import formulaic
 from pysurvstat.core import limits
 from pysurvstat.core.errors import FormulaError
 from pysurvstat.core.slips import sounds_like_identifier
-from pysurvstat.core.table import WIDE, Table
+from pysurvstat.core.table import Table
 from pysurvstat.formula.syntax import Node, name_node, parse
 
 Term: TypeAlias = tuple[int, ...]
 # Names that stand for several columns: the dot, and each block.
 Groups: TypeAlias = Mapping[str, Sequence[str]]
 
+SPECIALS = ("strata", "cluster", "offset")
 _ALGEBRA = {":", "*", "/", "^", "%in%"}
 _DOT = name_node(".")
 
@@ -39,9 +40,16 @@ class Terms:
         runs = [node.value for node in self.variables if node.kind == "columns"]
         return [n for run in runs for n in run if n in self.swept and sounds_like_identifier(n)]
 
-    def special(self, function: str) -> list[Node]:
-        """The calls of strata, cluster or offset that the terms use."""
-        return [self.variables[v] for v in self.used if self.variables[v].is_call(function)]
+    @cached_property
+    def specials(self) -> dict[str, list[Node]]:
+        """The calls of strata, cluster and offset that the terms use."""
+        nodes = [self.variables[v] for v in self.used]
+        return {name: [node for node in nodes if node.is_call(name)] for name in SPECIALS}
+
+    @cached_property
+    def nodes(self) -> dict[int, Node]:
+        """The variables of the `covariates`."""
+        return {v: self.variables[v] for v in sorted({v for t in self.covariates for v in t})}
 
     @cached_property
     def used(self) -> list[int]:
@@ -61,7 +69,7 @@ class Terms:
             nodes = [self.variables[v] for v in term]
             if len(term) > 1 and any(node.is_call("cluster", "offset") for node in nodes):
                 raise FormulaError("cluster() and offset() cannot be part of an interaction.")
-            if len(term) > 1 or not nodes[0].is_call("strata", "cluster", "offset"):
+            if len(term) > 1 or not nodes[0].is_call(*SPECIALS):
                 kept.append(term)
         return kept
 
@@ -80,8 +88,8 @@ class Formula:
 
     def terms(self, groups: Groups, table: Table) -> Terms:
         used = tuple((name, tuple(groups[name])) for name in groups if name in self.names)
-        wide = any(len(columns) >= WIDE for _, columns in used)
-        return _expand(self.right, used, table.numeric if wide else frozenset())
+        wide = any(len(columns) >= table.shortest_run for _, columns in used)
+        return _expand(self.right, used, table.numeric if wide else frozenset(), table.shortest_run)
 
 
 def read_formula(text: str) -> Formula:
@@ -103,13 +111,16 @@ def _read(text: str) -> Formula:
 
 @lru_cache(maxsize=32)
 def _expand(
-    right: Node, groups: tuple[tuple[str, tuple[str, ...]], ...], numeric: frozenset[str]
+    right: Node,
+    groups: tuple[tuple[str, tuple[str, ...]], ...],
+    numeric: frozenset[str],
+    least: int,
 ) -> Terms:
     named, multiplied = set(right.names()), set(_multiplied(right))
     shared = Counter(column for _, columns in groups for column in columns)
     alone = {column for column in numeric.difference(named) if shared[column] == 1}
     members = {
-        name: _runs(columns, () if name in multiplied else alone) for name, columns in groups
+        name: _runs(columns, () if name in multiplied else alone, least) for name, columns in groups
     }
     expansion = _Expansion(members)
     terms = sorted(expansion.add_up(right, True), key=len)
@@ -126,12 +137,12 @@ def _multiplied(node: Node) -> Iterator[str]:
         yield from node.names()
 
 
-def _runs(columns: Sequence[str], mergeable: Container[str]) -> list[Node]:
+def _runs(columns: Sequence[str], mergeable: Container[str], least: int) -> list[Node]:
     """A variable for each column, but one for each long run, which spares Python a loop."""
     nodes = []
     for merge, group in groupby(columns, mergeable.__contains__):
         run = tuple(group)
-        if merge and len(run) >= WIDE:
+        if merge and len(run) >= least:
             nodes.append(Node("columns", run, f"one of {run[0]} to {run[-1]}"))
         else:
             nodes += map(name_node, run)

@@ -9,6 +9,7 @@ from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.inference import Estimate
 from pysurvstat.core.product_limit import ProductLimit, ratio
 from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.sorting import search
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats
 from pysurvstat.metrics.inputs import complete_rows, training_rows, undefined
@@ -32,7 +33,7 @@ class TailedCurve:
         self.zero = self.end / (1 - self.last) if self.last < 1 else np.inf
 
     def _point(self, times: Floats) -> Any:
-        return np.searchsorted(self.times, times, side="right") - 1
+        return search(self.times, times) - 1
 
     def at(self, times: Floats) -> Floats:
         line = np.maximum(1 - times / self.zero, 0) if self.zero else 0 * times

@@ -13,7 +13,7 @@ from pysurvstat.core.inference import Difference, Estimate
 from pysurvstat.core.jit import reduction_kernel
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats
-from pysurvstat.metrics.censoring import Censoring, standard_error
+from pysurvstat.metrics.censoring import Censoring
 from pysurvstat.metrics.inputs import (
     complete_rows,
     for_cause,
@@ -82,11 +82,12 @@ def brier(
         undefined(f"The Brier score at time {listing(times[~known])}", _PAST)
     estimate, se = np.full((2, len(times)), np.nan)
     # A few times at once: curves are cheaper to evaluate together, yet memory stays small.
-    for some in np.array_split(np.flatnonzero(known), known.sum() // 16 + 1):
-        values = [own.at(times[some]).to_numpy() for own in scorer.curves]
+    wanted = np.flatnonzero(known)
+    for some in (wanted[k : k + 16] for k in range(0, len(wanted), 16)):
+        values = [own.matrix(times[some]) for own in scorer.curves]
         for j, k in enumerate(some):
-            blocks = [[(slice(None), own[:, [j]])] for own in values]
-            estimate[k], se[k] = scorer.score(blocks, times[[k]], np.ones(1))
+            blocks = [[(slice(None), own[:, j, None])] for own in values]
+            estimate[k], se[k] = scorer.score(blocks, times[k : k + 1], np.ones(1))
     return over_times(times, estimate, se, alpha, difference=against is not None)
 
 
@@ -112,16 +113,19 @@ def integrated_brier(
     >>> integrated_brier(Surv([1, 3], [1, 1]), curves, tau=2).estimate
     0.25
     """
-    scorer, kind = (
-        _Scorer.read(y, curves, against, train, cause),
-        Estimate if against is None else Difference,
-    )
+    scorer = _Scorer.read(y, curves, against, train, cause)
+    kind = Estimate if against is None else Difference
     tau = default_horizon(scorer.y) if tau is None else tau
     checks.number("tau", tau, strict=True)
     times, shares = integration_grid(scorer.censoring.sets.time, scorer.curves, tau)
-    if tau > scorer.censoring.time.max() or not scorer.defined(times).all():
+    if tau > scorer.censoring.sets.time[-1] or not scorer.defined(times).all():
         return kind(undefined(f"The integrated Brier score up to {tau:g}", _PAST))
-    return kind(*scorer.score([own.blocks(times) for own in scorer.curves], times, shares))
+    # No curve is missing by now, so a block's rows are a run.
+    blocks = [
+        ((slice(rows[0], rows[-1] + 1), values) for rows, values in own.blocks(times))
+        for own in scorer.curves
+    ]
+    return kind(*scorer.score(blocks, times, shares))
 
 
 def default_horizon(y: Surv) -> float:
@@ -159,51 +163,42 @@ class _Scorer:
         return cls(y, list(given.values()), training_rows(train, y), competing)
 
     def defined(self, times: Floats) -> Bools:
-        return (times <= self.censoring.time.max()) & (self.censoring.at(times) > 0)
+        return (times <= self.censoring.sets.time[-1]) & (self.censoring.at(times) > 0)
 
     def score(self, blocks: list[Any], times: Floats, shares: Floats) -> tuple[float, float]:
         """The sum over ascending `times` of shares of the score, and its standard error."""
         censoring, n = self.censoring, len(self.y)
-        alive, control = np.searchsorted(times, censoring.time), shares / censoring.at(times)
-        as_case, as_control, by_time = np.zeros(n), np.zeros(n), np.zeros(len(times))
-        for sign, own in zip((1, -1), blocks):
+        as_case, terms, by_time = np.zeros(n), np.zeros(n), np.zeros(len(times))
+        for sign, own in zip((1 / n, -1 / n), blocks):
+            weights = sign * shares, sign * shares / censoring.at(times)
             for rows, values in own:
-                sums, columns = np.empty((2, len(values))), np.zeros(len(times))
-                _squared_errors(
-                    np.ascontiguousarray(values),
-                    alive[rows],
-                    self.competing[rows],
-                    shares,
-                    control,
-                    sums,
-                    columns,
-                )
-                as_case[rows] += sign * sums[0]
-                as_control[rows] += sign * sums[1]
-                by_time += sign * columns
-        as_case *= np.where(alive < len(times), censoring.event_weight, 0)
-        terms = as_case + as_control
-        influence = (terms + censoring.influence(as_case, times, by_time)) / n
-        return float(terms.mean()), standard_error(influence)
+                outcomes = censoring.time[rows], censoring.event_weight[rows], self.competing[rows]
+                sums = as_case[rows], terms[rows], by_time
+                _add_errors(np.ascontiguousarray(values.T), times, *weights, *outcomes, *sums)
+        return float(terms.sum()), censoring.standard_error(terms, as_case, times, by_time)
 
 
 @reduction_kernel
-def _squared_errors(
+def _add_errors(
     survival: Floats,
-    alive: Floats,
+    times: Floats,
+    case_weight: Floats,
+    control_weight: Floats,
+    end: Floats,
+    event_weight: Floats,
     competing: Floats,
-    shares: Floats,
-    control: Floats,
-    sums: Floats,
-    columns: Floats,
+    as_case: Floats,
+    terms: Floats,
+    as_controls: Floats,
 ) -> None:
-    """Row i is known alive at its first ``alive[i]`` times, and has its event before the rest."""
-    for i in range(len(survival)):
-        dead = living = 0.0
-        for k in range(len(shares)):
-            early = k < alive[i]
-            error = control[k] * (1 - survival[i, k]) ** 2 if early else 0.0
-            columns[k] += error
-            living += error
-            dead += 0.0 if early else shares[k] * (survival[i, k] - competing[i]) ** 2
-        sums[0, i], sums[1, i] = dead, living
+    """`survival` is times by rows. A row is a control before its `end`, and a case from then on."""
+    for k in range(len(times)):
+        time, on_case, on_control, total = times[k], case_weight[k], control_weight[k], 0.0
+        for i in range(len(end)):
+            alive, value = end[i] > time, survival[k, i]
+            control = alive * on_control * (1 - value) ** 2
+            case = (not alive) * on_case * event_weight[i] * (value - competing[i]) ** 2
+            as_case[i] += case
+            terms[i] += case + control
+            total += control
+        as_controls[k] += total

@@ -64,7 +64,7 @@ def _at_horizon(y: Any, curves: Any, time: float, metric: str) -> tuple[Surv, Fl
     y, given = complete_rows(on_horizons(y, time), metric, curves=curves)
     if late := time > y.time.max():
         undefined(f"{metric} at time {time:g}", "it is past the end of follow-up")
-    return y, 1 - given["curves"].at(time).to_numpy()[:, 0], not late
+    return y, 1 - given["curves"].matrix(np.array([time], float))[:, 0], not late
 
 
 def calibration_curve(

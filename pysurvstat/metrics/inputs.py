@@ -1,6 +1,5 @@
 """Outcomes and predictions, matched row by row."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -97,8 +96,8 @@ def undefined(metric: str, cause: str) -> float:
 
 def on_horizons(y: Any, times: Any) -> Surv:
     """Outcomes that pass a horizon by rounding alone, such as 0.1 + 0.2 for 0.3, end on it."""
-    y = copy.copy(as_surv(y))
-    for t in np.ravel(times):
-        if (near := (y.time > t) & (y.time <= t + ROUNDING * abs(t))).any():
-            y.time = np.where(near, t, y.time)
-    return y
+    time = as_surv(y).time
+    for t in np.ravel(times).tolist():
+        if np.count_nonzero(near := (time > t) & (time <= t + ROUNDING * abs(t))):
+            time = np.where(near, t, time)
+    return y.changed(time=time)

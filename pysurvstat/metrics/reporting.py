@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pysurvstat.core.frames import float_frame
 from pysurvstat.core.inference import wald_columns
 from pysurvstat.core.types import Floats
 
@@ -13,4 +14,4 @@ def over_times(
     columns = wald_columns(estimate, se, alpha, -1 if difference else 0, 1)
     if not difference:
         del columns["pvalue"]
-    return pd.DataFrame(columns, index=pd.Index(times, name="time"))
+    return float_frame(columns, pd.Index(times, name="time"))

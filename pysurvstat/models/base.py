@@ -179,8 +179,9 @@ class Model(ABC, Generic[O, R]):
 
     def data_needs(self) -> Needs:
         """What the data must be like under these options."""
-        roles = frozenset(self.options.row_inputs())
-        return replace(self.needs, name=type(self).__name__, roles=roles)
+        return self.needs._replace(
+            name=type(self).__name__, roles=frozenset(self.options.row_inputs())
+        )
 
     def design(self) -> Design:
         """The model matrix `X`, its column `names`, and the other arrays of the complete rows."""
@@ -240,5 +241,5 @@ class Model(ABC, Generic[O, R]):
 
 def alike(models: Sequence[Model], *, but: str) -> bool:
     """Whether models that were made from one another differ in no other option."""
-    first, *others = (model.options.as_dict() for model in models)
+    first, *others = [vars(model.options) for model in models]
     return all(own[name] is first[name] for own in others for name in first if name != but)

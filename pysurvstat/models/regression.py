@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import compress
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,6 +16,7 @@ from pysurvstat.core.errors import (
     listing,
 )
 from pysurvstat.core.formatting import format_level, format_number, format_pvalue
+from pysurvstat.core.frames import float_frame, name_index
 from pysurvstat.core.inference import (
     ChiSquareTest,
     critical_value,
@@ -61,7 +63,7 @@ class RegressionResults(Results, LikelihoodModelResults):
         Results.__init__(self, model, design)
         self.estimates, solution = estimates, estimates.solution
         self.iterations, self.converged = solution.iterations, solution.converged
-        self.aliased, moving = (self._named(mask) for mask in (~solution.free, solution.moving))
+        self.aliased, moving = self._named(~solution.free), self._named(solution.moving)
         # Columns are centred for the fit, so the intercept drifts along with any of them.
         self._moving = [name for name in moving if name != INTERCEPT] or moving
         self.diverging = self._moving if self.converged else []
@@ -71,7 +73,7 @@ class RegressionResults(Results, LikelihoodModelResults):
         self.warn_of_problems()
 
     def _named(self, mask: Any) -> list[str]:
-        return [self.estimates.names[j] for j in np.flatnonzero(mask)]
+        return [*compress(self.estimates.names, mask.tolist())]
 
     def problems(self) -> list[str]:
         moving = listing(self._moving)
@@ -85,20 +87,22 @@ class RegressionResults(Results, LikelihoodModelResults):
             ]
         return []
 
-    @cached_property
+    @property
     def _index(self) -> pd.Index:
-        return pd.Index(self.estimates.names)
+        return name_index(self.estimates.names)
 
     def _series(self, values: Floats) -> pd.Series:
-        return pd.Series(values, self._index)
+        return pd.Series(values.copy(), self._index, copy=False)
+
+    @cached_property
+    def _coef(self) -> Floats:
+        return np.where(self.estimates.solution.free, self.estimates.params, np.nan)
 
     @cached_property
     def _wald(self) -> tuple[Floats, Floats, Floats]:
-        estimates, free = self.estimates, self.estimates.solution.free
-        coef = np.where(free, estimates.params, np.nan)
-        se = np.where(free, np.sqrt(np.abs(np.diag(estimates.covariance))), np.nan)
+        se = np.sqrt(np.abs(self.estimates.covariance.diagonal())) + 0 * self._coef
         with np.errstate(divide="ignore", invalid="ignore"):
-            return coef, se, coef / se
+            return self._coef, se, self._coef / se
 
     @cached_property
     def _pvalues(self) -> Floats:
@@ -106,7 +110,8 @@ class RegressionResults(Results, LikelihoodModelResults):
 
     def _limits(self, alpha: float) -> Floats:
         coef, se, _ = self._wald
-        return coef + np.outer([-1, 1], critical_value(alpha) * se)
+        margin = critical_value(alpha) * se
+        return np.array([coef - margin, coef + margin])
 
     def _test(self, vector: Floats, matrix: Floats) -> float:
         free = self.estimates.solution.free
@@ -120,19 +125,19 @@ class RegressionResults(Results, LikelihoodModelResults):
 
     @property
     def params(self) -> pd.Series:
-        return self._series(self._wald[0].copy())
+        return self._series(self._coef)
 
     @property
     def bse(self) -> pd.Series:
-        return self._series(self._wald[1].copy())
+        return self._series(self._wald[1])
 
     @property
     def tvalues(self) -> pd.Series:
-        return self._series(self._wald[2].copy())
+        return self._series(self._wald[2])
 
     @property
     def pvalues(self) -> pd.Series:
-        return self._series(self._pvalues.copy())
+        return self._series(self._pvalues)
 
     @property
     def df_model(self) -> float:
@@ -177,8 +182,7 @@ class RegressionResults(Results, LikelihoodModelResults):
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Limits of the coefficients, in columns 0 and 1 as in statsmodels."""
-        frame = self.summary_frame(alpha)[["lower", "upper"]]
-        return frame.set_axis([0, 1], axis=1)
+        return pd.DataFrame(self._limits(alpha).T, self._index, [0, 1], copy=True)
 
     @property
     def _is_effect(self) -> Floats:
@@ -200,7 +204,7 @@ class RegressionResults(Results, LikelihoodModelResults):
             names += [key, f"{key}_lower", f"{key}_upper"]
             with np.errstate(over="ignore"):
                 columns += list(np.exp([coef, lower, upper]) * self._is_effect)
-        frame = pd.DataFrame(np.array(columns).T, self._index, names)
+        frame = float_frame(dict(zip(names, columns)), self._index)
         if self.fitted_terms:
             frame["pvalue_valid"] = ~self._index.isin(self.fitted_terms)
         return frame
@@ -246,7 +250,8 @@ class RegressionResults(Results, LikelihoodModelResults):
     def fitted_terms(self) -> list[str]:
         """Coefficients of columns that a step built or chose with sight of the outcomes."""
         recipe = self.design.recipe
-        built = {name for step in recipe.steps for name in step.supervised}
+        if not (built := {name for step in recipe.steps for name in step.supervised}):
+            return []
         found = {v for v, node in recipe.nodes.items() if not built.isdisjoint(node.names())}
         coding, names = recipe.coding, list[str]()
         for part, span in zip(coding.parts, coding.spans):

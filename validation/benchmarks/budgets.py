@@ -49,7 +49,8 @@ print(timed(lambda: ps.CoxNet.from_formula("Surv(time, event) ~ .", data).design
 _IMPORTS = "import statsmodels.base.model, formulaic"
 _SCRIPT = """
 import pysurvstat as ps
-print(ps.CoxPH.from_formula("Surv(time, status) ~ age + sex", ps.datasets.load("lung")).fit().summary())
+lung = ps.datasets.load("lung")
+print(ps.CoxPH.from_formula("Surv(time, status) ~ age + sex", lung).fit().summary())
 """
 
 

@@ -13,6 +13,13 @@ from validation.benchmarks.harness import Job, Peer, R
 from validation.benchmarks.samples import Sample, Shapes
 
 
+def _fresh(res: Any) -> Any:
+    """A copy, so that no run finds what an earlier one has cached."""
+    res = copy.copy(res)
+    res.design = copy.copy(res.design)
+    return res
+
+
 class Fitted:
     """One model fitted through both interfaces and by the peers, ahead of the timing."""
 
@@ -22,14 +29,14 @@ class Fitted:
         self.peer = getattr(survival, peer)(s.formula, s.columns)
 
     def job(self, title: str, ours: Any, peer: Any, r: str | None, tolerance: float = 1e-5) -> Job:
-        """`ours` takes the results and new rows. A copy keeps one run's work from the next."""
+        """`ours` takes the results and new rows."""
         s, peers = self.sample, [Peer("survival", lambda: peer(self.peer), tolerance)]
         peers += [Peer("R", R(r, self.setup), tolerance)] if r else []
         return Job(
             title,
             s,
-            lambda: ours(copy.copy(self.fits[0]), s.frame),
-            lambda: ours(copy.copy(self.fits[1]), s.X),
+            lambda: ours(_fresh(self.fits[0]), s.frame),
+            lambda: ours(_fresh(self.fits[1]), s.X),
             peers,
         )
 

@@ -48,9 +48,10 @@ def _cox(s: Sample) -> Job:
         return survival.r.coxph_fit(s.X, survival.Surv(s["time"], s["event"])).coefficients
 
     peers = [
-        Peer("survival", lambda: survival.coef(survival.coxph(s.formula, s.columns))),
-        Peer("its coxph_fit", bare, bare=True),
-        Peer("R", R(f"coef(coxph({s.formula}, data))")),
+        # Their default stopping rule leaves more than 1e-6 on wide data.
+        Peer("survival", lambda: survival.coef(survival.coxph(s.formula, s.columns)), 1e-5),
+        Peer("its coxph_fit", bare, 1e-5, bare=True),
+        Peer("R", R(f"coef(coxph({s.formula}, data))"), 1e-5),
     ]
     if s.n * s.p <= _SLOW:
         model = CoxPHSurvivalAnalysis(ties="efron")

@@ -35,7 +35,7 @@ def _measurements(s: Sample) -> Job:
     s.frame["id"] = np.arange(s.n)
     people = s.frame[["id", "time", "event"]]
     visits = s.frame[["id", "start", "x1"]].rename(columns={"start": "time"})
-    r = """base <- tmerge(data["id"], data, id, event = event(time, event))
+    r = """base <- tmerge(data[c("id", "arm")], data, id, died = event(time, event))
         tmerge(base, data, id, x1 = tdc(start, x1))$tstart"""
     return Job(
         "Intervals from measurements",
@@ -66,7 +66,8 @@ def _adjusted(s: Sample) -> Job:
     formula = f"{s.formula} + arm"
     res = ps.CoxPH.from_formula(formula, s.frame).fit()
     r = R(
-        '1 - ate(fit, data = data, treatment = "arm", times = 300, verbose = FALSE)$meanRisk$estimate',
+        """found <- ate(fit, data = data, treatment = "arm", times = 300, verbose = FALSE)
+        1 - found$meanRisk$estimate""",
         f"""library(riskRegression); data$arm <- factor(data$arm)
         fit <- coxph({formula}, data, x = TRUE)""",
     )

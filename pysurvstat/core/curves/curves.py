@@ -1,6 +1,6 @@
 """The one type in which every model returns its predictions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,13 @@ from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import read_numbers
 from pysurvstat.core.curves.conditional import ConditionalEvaluator
 from pysurvstat.core.curves.evaluator import Evaluator
-from pysurvstat.core.curves.grid import INTERPOLATIONS, StoredEvaluator
+from pysurvstat.core.curves.grid import INTERPOLATIONS
+from pysurvstat.core.curves.stored import StoredEvaluator, read_curves
 from pysurvstat.core.errors import DataError
 from pysurvstat.core.table import Table
 from pysurvstat.core.types import Bools, Floats, Ints
 
 BLOCK_CELLS = 4_000_000
-# Rounding in another library's output, even in single precision, is no reason to refuse it.
-_SLACK = 1e-6
 
 
 def read_times(times: Any, name: str = "times") -> Floats:
@@ -65,22 +64,16 @@ class SurvivalCurves:
                 f"values must have a row for each subject and a column for each of the "
                 f"{len(grid)} times, but has shape {(len(table), len(table.names))}."
             )
-        matrix, index = table.numbers(table.names), table.index
-        gaps = np.isnan(matrix)
-        missing = np.asarray(gaps.all(axis=1))
-        checks.refuse_rows(gaps.any(axis=1) & ~missing, index, "A curve has missing values")
-        outside = (matrix < -_SLACK) | (matrix > 1 + _SLACK)
-        checks.refuse_rows(outside.any(axis=1), index, "Survival is outside [0, 1]")
-        falling = np.minimum.accumulate(matrix, axis=1)
-        remedy = "Pass survival probabilities, not risks or hazards."
-        checks.refuse_rows((matrix > falling + _SLACK).any(axis=1), index, "A curve rises", remedy)
-        stored = np.clip(falling[~missing], 0, 1)
-        self._bind(StoredEvaluator(grid, stored, interpolation), index, missing)
+        stored, missing = read_curves(table.numbers(table.names), table.index, grid[0] > 0)
+        grid = np.append(0.0, grid) if grid[0] > 0 else grid
+        self._bind(StoredEvaluator(grid, stored, interpolation), table.index, missing)
         self.labelled = table.labelled
 
     def _bind(self, evaluator: Evaluator, index: pd.Index, missing: Bools) -> None:
         self.evaluator, self.index, self.labelled = evaluator, index, True
-        self.rows: Ints = np.where(missing, -1, np.cumsum(~missing) - 1)
+        self.rows: Ints = np.arange(len(missing))
+        if np.count_nonzero(missing):
+            self.rows = np.where(missing, -1, self.rows - missing.cumsum())
 
     @classmethod
     def from_evaluator(
@@ -125,10 +118,17 @@ class SurvivalCurves:
             out[positions] = compute(positions, rows)
         return pd.Series(out, index=self.index, name=name, copy=False)
 
-    def _dense(self, columns: int) -> Floats:
+    def _dense(self, columns: int, parts: Iterable[tuple[Ints, Floats]]) -> Floats:
+        """Blocks put together, with NaN for the subjects that have no curve."""
         remedy = "Ask for fewer times, or take the subjects in parts with curves[a:b]."
         limits.enforce(len(self) * columns, limits.CURVE_CELLS, "values of curves", remedy)
-        return np.full((len(self), columns), np.nan)
+        out = np.empty((len(self), columns), order="F")
+        for positions, values in parts:
+            if len(positions) == len(self):
+                return values
+            out[positions] = values
+        out[self.missing] = np.nan
+        return out
 
     def _per_subject(self, times: Any, name: str) -> Floats:
         values = read_times(times, name)
@@ -157,13 +157,15 @@ class SurvivalCurves:
         for positions, rows in self._blocks(len(times)):
             yield positions, self._survival(rows, times[None], extrapolate)
 
+    def matrix(self, times: Floats, *, extrapolate: bool = False) -> Floats:
+        """`at` as a plain array."""
+        return self._dense(len(times), self.blocks(times, extrapolate=extrapolate))
+
     def at(self, times: Any, *, extrapolate: bool = False) -> pd.DataFrame:
         """Survival probabilities, with a row for each subject and a column for each time."""
         times = read_times(times)
-        out = self._dense(len(times))
-        for positions, values in self.blocks(times, extrapolate=extrapolate):
-            out[positions] = values
-        return pd.DataFrame(out, self.index, pd.Index(times, name="time"), copy=False)
+        values = self.matrix(times, extrapolate=extrapolate)
+        return pd.DataFrame(values, self.index, pd.Index(times, name="time"), copy=False)
 
     def at_each(self, times: Any, *, extrapolate: bool = False) -> pd.Series:
         """Each subject's survival probability at that subject's own time."""
@@ -181,9 +183,11 @@ class SurvivalCurves:
         `conf_type` is "log", "log-log", "plain", "logit" or "arcsin"; the default is R's.
         """
         times = read_times(times)
-        out = self._dense(2 * len(times))
-        for positions, rows in self._blocks(16 * len(times)):
-            out[positions] = np.hstack(self.evaluator.limits(rows, times[None], alpha, conf_type))
+        parts = (
+            (positions, np.hstack(self.evaluator.limits(rows, times[None], alpha, conf_type)))
+            for positions, rows in self._blocks(16 * len(times))
+        )
+        out = self._dense(2 * len(times), parts)
         columns = pd.MultiIndex.from_product([["lower", "upper"], times], names=["limit", "time"])
         return pd.DataFrame(out, self.index, columns, copy=False)
 
@@ -194,7 +198,9 @@ class SurvivalCurves:
         step curve lies exactly on that level, it is the middle of the stretch, as in R.
         """
         checks.number("q", q, 0, 1, strict=True)
+        return self._quantile("quantile", q, extrapolate)
 
+    def _quantile(self, name: str, q: float, extrapolate: bool) -> pd.Series:
         def compute(_: Ints, rows: Ints) -> Floats:
             found = self.evaluator.crossing(rows, np.full(len(rows), 1 - q))
             never = np.isnan(found)
@@ -203,11 +209,11 @@ class SurvivalCurves:
                 found[never] = origin + q * (self._tail(rows[never])[2] - origin)
             return found
 
-        return self._each("quantile", compute)
+        return self._each(name, compute)
 
     def median(self, *, extrapolate: bool = False) -> pd.Series:
         """The 0.5 `quantile`."""
-        return self.quantile(0.5, extrapolate=extrapolate).rename("median")
+        return self._quantile("median", 0.5, extrapolate)
 
     def _area(self, rows: Ints, tau: Floats, extrapolate: bool) -> Floats:
         end, last, zero = self._tail(rows)

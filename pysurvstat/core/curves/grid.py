@@ -39,7 +39,10 @@ class GridEvaluator(Evaluator):
         last = len(self.times) - 1
 
         def pick(array: Floats, shift: int = 0) -> Floats:
-            return np.take_along_axis(array, np.clip(interval + shift, 0, last), axis=1)
+            places = np.minimum(interval + shift, last)
+            if len(places) == 1:
+                return array.T[places[0]].T
+            return np.take_along_axis(array, places, axis=1)
 
         start = pick(values)
         if self.stepped:
@@ -65,7 +68,10 @@ class GridEvaluator(Evaluator):
     def survival(self, rows: Ints, times: Floats) -> Floats:
         interval, u = self._locate(times)
         found = _horner(self._polynomials(self.values(rows), interval), u)
-        return np.where(times < self.origin, 1.0, np.clip(found, 0, 1))
+        if not self.stepped:
+            found.clip(0, 1, out=found)
+        early = times < self.origin
+        return np.where(early, 1.0, found) if np.count_nonzero(early) else found
 
     def crossing(self, rows: Ints, level: Floats) -> Floats:
         values, level = self.values(rows), level[:, None]
@@ -95,19 +101,6 @@ class GridEvaluator(Evaluator):
 
     def knots(self, rows: Ints) -> Floats | None:
         return self.times if self.stepped else None
-
-
-class StoredEvaluator(GridEvaluator):
-    """Curves given as a rows-by-times array."""
-
-    def __init__(self, times: Floats, values: Floats, interpolation: str) -> None:
-        if times[0] > 0:
-            times, values = np.append(0.0, times), np.insert(values, 0, 1.0, axis=1)
-        super().__init__(times, interpolation)
-        self.stored = np.ascontiguousarray(values)
-
-    def values(self, rows: Ints) -> Floats:
-        return self.stored[rows]
 
 
 def _horner(coefficients: list[Floats], u: Floats) -> Floats:

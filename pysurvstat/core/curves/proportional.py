@@ -10,6 +10,7 @@ from pysurvstat.core.curves.evaluator import LEVEL_TOLERANCE, Evaluator, midpoin
 from pysurvstat.core.inference import survival_limits
 from pysurvstat.core.jit import kernel
 from pysurvstat.core.risksets import RiskSets
+from pysurvstat.core.sorting import search_within
 from pysurvstat.core.types import Bools, Floats, Ints
 
 # Risk scores stay finite and positive, so that 0 and infinite hazards keep their meaning.
@@ -33,29 +34,30 @@ class StepGrid:
     @classmethod
     def of(cls, sets: RiskSets, keep: Bools) -> "StepGrid":
         """The slots in `keep`, and each stratum's last."""
-        slots = np.flatnonzero(keep | np.append(sets.first[1:], True))
-        starts = np.searchsorted(slots, sets.strata_bounds)
-        slots = np.insert(slots, starts[:-1], -1)
-        time = np.where(slots < 0, -np.inf, sets.time[slots])
-        return cls(time, starts + np.arange(len(starts)), slots)
+        keep = keep.copy()
+        keep[sets.strata_bounds[1:] - 1] = True
+        kept = keep.nonzero()[0]
+        bounds = kept.searchsorted(sets.strata_bounds) + np.arange(len(sets.strata_bounds))
+        slots, time = np.full(bounds[-1], -1), np.full(bounds[-1], -np.inf)
+        points = np.arange(1, len(kept) + 1) + sets.stratum[kept]
+        slots[points], time[points] = kept, sets.time[kept]
+        return cls(time, bounds, slots)
 
     def pick(self, per_slot: Floats, initial: float = 0.0) -> Floats:
         """Values of slots (along the last axis) at the grid's points."""
-        return np.where(self.slots < 0, initial, per_slot[..., self.slots])
+        out = per_slot.take(self.slots, axis=-1).astype(np.float64, copy=False)
+        out[..., self.bounds[:-1]] = initial
+        return out
 
     def search(self, ascending: Floats, strata: Ints, targets: Floats) -> Ints:
         """The first point of each stratum whose value is above the target, or the one past it."""
-        shape = np.broadcast_shapes(strata.shape, targets.shape)
-        flat = [np.broadcast_to(array, shape).flatten() for array in (strata, targets)]
-        out = np.empty(len(flat[0]), dtype=np.intp)
-        _search(ascending, self.bounds, flat[0], flat[1], out)
-        return out.reshape(shape)
+        return search_within(ascending, self.bounds, strata, targets)
 
     def locate(self, strata: Ints, times: Floats) -> Ints:
         """The last point at or before each time, with a row for each of `strata`."""
         if len(times) == 1 and len(self.bounds) <= len(strata):
             every = np.arange(len(self.bounds) - 1)
-            return self.search(self.time, every[:, None], times)[strata] - 1
+            return self.search(self.time, every[:, None], times).take(strata, axis=0) - 1
         return self.search(self.time, strata[:, None], times) - 1
 
     def end(self, strata: Ints) -> Floats:
@@ -94,18 +96,19 @@ class ProportionalEvaluator(Evaluator):
         conf_type: str = "log",
     ) -> None:
         self.grid, self.exponent, self.strata = grid, exponent, strata
-        self.risk = np.exp(np.clip(log_risk, -_LOG_RISK_RANGE, _LOG_RISK_RANGE))
+        self.risk = np.exp(log_risk.clip(-_LOG_RISK_RANGE, _LOG_RISK_RANGE))
         self.log_se, self.conf_type = log_se, conf_type
         self.origin = min(0.0, float(grid.time[grid.bounds[:-1] + 1].min()))
 
-    def _at_points(self, rows: Ints, points: Ints) -> Floats:
-        out = self.exponent[points]
-        with np.errstate(over="ignore"):
-            out *= -self.risk[rows, None]
-        return np.exp(out, out=out)
+    @np.errstate(over="ignore")
+    def _raised(self, rows: Ints, exponent: Floats) -> Floats:
+        """Survival, given the exponents as times by rows; NumPy is slow along a short axis."""
+        out = exponent * -self.risk[rows]
+        return np.exp(out, out=out).T
 
     def survival(self, rows: Ints, times: Floats) -> Floats:
-        return self._at_points(rows, self.grid.locate(self.strata[rows], times))
+        strata = self.strata[rows if len(self.grid.bounds) > 2 or len(times) > 1 else rows[:1]]
+        return self._raised(rows, self.exponent[self.grid.locate(strata, times).T])
 
     def limits(
         self, rows: Ints, times: Floats, alpha: float, conf_type: str | None
@@ -113,7 +116,7 @@ class ProportionalEvaluator(Evaluator):
         if self.log_se is None:
             return super().limits(rows, times, alpha, conf_type)
         points = self.grid.locate(self.strata[rows], times)
-        survival, log_se = self._at_points(rows, points), self.log_se(rows, points)
+        survival, log_se = self._raised(rows, self.exponent[points.T]), self.log_se(rows, points)
         return survival_limits(survival, log_se, alpha, conf_type or self.conf_type)
 
     def crossing(self, rows: Ints, level: Floats) -> Floats:
@@ -160,17 +163,6 @@ class ProportionalEvaluator(Evaluator):
             return self._sum_steps(np.full(n, stratum), np.exp(nodes), np.full(n, tau))
 
         return Chebyshev.interpolate(exact, degree, [low, high])(log_risk)
-
-
-@kernel
-def _search(ascending: Floats, bounds: Ints, strata: Ints, targets: Floats, out: Ints) -> None:
-    for i in range(len(out)):
-        low, size = bounds[strata[i]], bounds[strata[i] + 1] - bounds[strata[i]]
-        while size > 1:
-            half = size // 2
-            low += half * (ascending[low + half] <= targets[i])
-            size -= half
-        out[i] = low + (ascending[low] <= targets[i])
 
 
 @kernel

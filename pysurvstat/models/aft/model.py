@@ -1,7 +1,7 @@
 """The AFT model class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -73,9 +73,8 @@ class AFT(Model[AFTOptions, AFTResults]):
         return design.names + scales * DISTRIBUTIONS[self.options.dist].has_scale
 
     def data_needs(self) -> Needs:
-        return replace(
-            super().data_needs(), negative_times=not DISTRIBUTIONS[self.options.dist].logged
-        )
+        logged = DISTRIBUTIONS[self.options.dist].logged
+        return super().data_needs()._replace(negative_times=not logged)
 
     def _substitute(self, y: Surv) -> float | None:
         """What stands in for times of zero, if there are any and they need it."""
