@@ -24,8 +24,10 @@ def number(
     name: str, value: Any, low: float = 0, high: float = math.inf, *, strict: bool = False
 ) -> None:
     """Require a finite number from `low` to `high`, or strictly between them."""
-    real = isinstance(value, float | Real) and not isinstance(value, bool) and abs(value) < math.inf
-    if not real or not (low < value < high if strict else low <= value <= high):
+    real = isinstance(value, float | Real) and not isinstance(value, bool)
+    if not (real and math.isfinite(value)) or not (
+        low < value < high if strict else low <= value <= high
+    ):
         bounds = f"above {low}" if strict else f"of at least {low}"
         if high < math.inf:
             bounds += f" and below {high}" if strict else f" and at most {high}"
@@ -66,7 +68,7 @@ def rows_with(flags: Bools) -> Bools:
     """Which rows have a flag in any column. Usually none has, which is far quicker to see."""
     if flags.ndim == 1:
         return flags
-    return flags.any(axis=1) if np.count_nonzero(flags) else np.zeros(len(flags), dtype=bool)
+    return np.asarray(flags.any(axis=1)) if np.count_nonzero(flags) else np.zeros(len(flags), bool)
 
 
 def finite(name: str, values: Floats, index: pd.Index | None) -> None:

@@ -34,11 +34,8 @@ def wald_columns(
     margin = critical_value(alpha) * se
     with np.errstate(divide="ignore", invalid="ignore"):
         pvalue = normal_pvalue(estimate / se)
-    limits = {
-        "lower": np.maximum(estimate - margin, low),
-        "upper": np.minimum(estimate + margin, high),
-    }
-    return {"estimate": estimate, "se": se, **limits, "pvalue": pvalue}
+    lower, upper = np.maximum(estimate - margin, low), np.minimum(estimate + margin, high)
+    return {"estimate": estimate, "se": se, "lower": lower, "upper": upper, "pvalue": pvalue}
 
 
 @dataclass(frozen=True)
@@ -107,7 +104,7 @@ def survival_limits(
         else:
             angle = np.arcsin(np.sqrt(s)) + shift / 2 * np.sqrt(s / (1 - s))
             moved = np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
-        return np.where(s > 0, np.where(shift == 0, s, np.clip(moved, 0, 1)), np.nan)
+        return np.where(s > 0, np.where(shift == 0, s, moved.clip(0, 1)), np.nan)
 
     with np.errstate(all="ignore"):
         return limit(-z * log_se), limit(z * log_se)

@@ -56,11 +56,9 @@ def standardize_in_place(X: Floats, order: Ints, center: Floats, factor: Floats)
 
 
 @inline
-def _four(columns: Floats, first: int, begin: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """Four columns from row `begin` on; the last one stands in for any that do not exist."""
-    last = len(columns) - 1
-    b, c, d = min(first + 1, last), min(first + 2, last), min(first + 3, last)
-    return columns[first, begin:], columns[b, begin:], columns[c, begin:], columns[d, begin:]
+def _four(first: int, count: int) -> tuple[int, int, int, int]:
+    """Four columns; the last one stands in for any that do not exist."""
+    return first, min(first + 1, count - 1), min(first + 2, count - 1), min(first + 3, count - 1)
 
 
 @inline
@@ -77,16 +75,18 @@ def add_squares(columns: Floats, weights: Floats, out: Floats, first: int) -> No
     """
     p = len(out)
     for begin in range(0, len(weights), 1024):
-        w = weights[begin : begin + 1024]
         for a in range(0, p, 4):
-            x0, x1, x2, x3 = _four(columns, a, first + begin)
+            a0, a1, a2, a3 = _four(a, p)
             for b in range(0, a + 1, 4):
-                y0, y1, y2, y3 = _four(columns, b, first + begin)
+                b0, b1, b2, b3 = _four(b, p)
                 s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
-                for i in range(len(w)):
-                    x = x0[i], x1[i], x2[i], x3[i]
-                    s0, s1 = _add_four(s0, x, w[i] * y0[i]), _add_four(s1, x, w[i] * y1[i])
-                    s2, s3 = _add_four(s2, x, w[i] * y2[i]), _add_four(s3, x, w[i] * y3[i])
+                for row in range(np.uint64(begin), np.uint64(min(begin + 1024, len(weights)))):
+                    i, w = row + np.uint64(first), weights[row]
+                    x = columns[a0, i], columns[a1, i], columns[a2, i], columns[a3, i]
+                    s0 = _add_four(s0, x, w * columns[b0, i])
+                    s1 = _add_four(s1, x, w * columns[b1, i])
+                    s2 = _add_four(s2, x, w * columns[b2, i])
+                    s3 = _add_four(s3, x, w * columns[b3, i])
                 sums = s0, s1, s2, s3
                 for k in range(min(4, p - a)):
                     for m in range(min(4, p - b)):
@@ -94,6 +94,16 @@ def add_squares(columns: Floats, weights: Floats, out: Floats, first: int) -> No
     for a in range(p):
         for b in range(a):
             out[b, a] = out[a, b]
+
+
+@reduction_kernel
+def add_products(columns: Floats, weights: Floats, out: Floats, first: int) -> None:
+    """Add ``columns @ weights`` to `out`, for a row per weight from row `first` on."""
+    for j in range(len(out)):
+        total = 0.0
+        for i in range(len(weights)):
+            total += columns[j, np.uint64(first + i)] * weights[i]
+        out[j] += total
 
 
 @kernel

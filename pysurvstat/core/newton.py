@@ -16,6 +16,9 @@ SINGULAR = float(np.finfo(float).eps ** 0.75)
 # A change in the log-likelihood below this fraction of it is rounding error.
 _NOISE = 1e-11
 _HALVINGS = 40
+# Up to this size NumPy's wrappers cost more than the work, and SciPy's bare LAPACK is used. Past
+# it SciPy's threads would start, and compete with NumPy's.
+_SMALL = 24
 
 
 class Derivatives(NamedTuple):
@@ -68,16 +71,26 @@ def _block(keep: Bools) -> Any:
     return ... if np.count_nonzero(keep) == len(keep) else np.ix_(keep, keep)
 
 
+def _cholesky(matrix: Floats) -> Floats | None:
+    """The lower factor, or None if the matrix is not positive definite."""
+    if len(matrix) <= _SMALL:
+        factor, failed = lapack.dpotrf(matrix, lower=True)
+        return None if failed else factor
+    try:
+        return np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return None
+
+
 def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
     """Which columns add something to those before them. As in R, the later of a pair is dropped.
 
     `floor` is the size that a diagonal entry is judged against if all of them are smaller.
     """
     threshold = SINGULAR * max([floor, *gram.diagonal().tolist()])
-    factor, failed = lapack.dpotrf(gram)
-    keep = factor.diagonal() ** 2 > threshold
-    if not failed and np.count_nonzero(keep) == len(keep):
-        return keep
+    factor = _cholesky(gram)
+    if factor is not None and np.count_nonzero(factor.diagonal() ** 2 > threshold) == len(gram):
+        return np.ones(len(gram), dtype=bool)
     factor, keep = np.zeros_like(gram), np.zeros(len(gram), dtype=bool)
     for j in range(len(gram)):
         rest = gram[j:, j] - factor[j:, :j] @ factor[j, :j]
@@ -88,12 +101,10 @@ def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
 
 def solve(information: Floats, right: Floats) -> Floats:
     """Solve with a matrix that should be positive definite, and make it so if it is not."""
-    if not len(right):
-        return right
-    # NumPy's wrappers cost several times what a small system does.
-    _, solution, failed = lapack.dposv(information, right)
-    if not failed:
-        return solution
+    if (factor := _cholesky(information)) is not None:
+        if 0 < len(factor) <= _SMALL:
+            return lapack.dpotrs(factor, right, lower=True)[0]
+        return np.linalg.solve(information, right)
     values, vectors = np.linalg.eigh(information)
     values = np.maximum(np.abs(values), 1e-14 * np.abs(values).max() + 1e-150)
     return (vectors / values) @ (vectors.T @ right)

@@ -10,19 +10,18 @@ same with one denominator.
 import copy
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from pysurvstat.core.jit import inline, kernel
-from pysurvstat.core.linear import add_squares
+from pysurvstat.core.linear import add_products, add_squares
 from pysurvstat.core.newton import Derivatives
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.sweep import Sweep
 from pysurvstat.core.types import Bools, Floats, Ints
 
-_BLOCK = 2056
+_BLOCK = 3072
 
 
 class Hazards(NamedTuple):
@@ -87,33 +86,47 @@ class PartialLikelihood:
         return everyone, Sweep.over_events(self.sets, tied), tied[everyone.slots].nonzero()[0]
 
     @cached_property
-    def _blocks(self) -> list[tuple[range, range]]:
-        """Runs of both sweeps' places whose means fit the processor's cache."""
-        edges = [*range(0, len(self._places), _BLOCK), len(self._places)]
-        tied = self._sweeps[2].searchsorted(edges).tolist()
-        return [(range(*own), range(*ties)) for own, ties in zip(pairwise(edges), pairwise(tied))]
+    def _blocks(self) -> list[tuple[slice, range, range]]:
+        """Runs of rows that fit the processor's cache, and both sweeps' places among them.
+
+        The rows before the first event are in no risk set, and so in no block.
+        """
+        everyone, _, tied_places = self._sweeps
+        n, count = len(self.weights), len(everyone.slots)
+        first_rows = self.sets.bounds[everyone.slots]
+        cuts = (n - first_rows).searchsorted(range(_BLOCK, n, _BLOCK)).tolist()
+        edges = sorted({0, *cuts, count})
+        rows = [n, *(int(first_rows[edge - 1]) for edge in edges[1:])]
+        ties = tied_places.searchsorted(edges).tolist()
+        return [
+            (slice(rows[k + 1], rows[k]), range(*edges[k : k + 2]), range(*ties[k : k + 2]))
+            for k in range(len(edges) - 1)
+        ]
 
     def derivatives(self, Z: Floats, eta: Floats) -> Derivatives:
         """The information is ``Z diag(expected) Z'`` less the squares of the risk-set means."""
         state, (everyone, tied, _), p = self.hazards(eta), self._sweeps, len(Z)
-        information, carry, tied_carry = np.zeros((p, p)), np.zeros((p, 2)), np.zeros((p, 2))
-        add_squares(Z, state.expected, information, 0)
-        size = min(_BLOCK, len(self._places))
+        gradient, information = np.zeros(p), np.zeros((p, p))
+        carry, tied_carry = np.zeros((p, 2)), np.zeros((p, 2))
+        size = min(_BLOCK + 8, len(self._places))
         means, dead = np.empty((p, size)), np.empty((p, size))
         per_slot = state.inverse, state.dying, self.event_weight, self.denominators
-        for places, ties in self._blocks:
+        for rows, places, ties in self._blocks:
+            expected = state.expected[rows]
+            add_products(Z, self.observed[rows] - expected, gradient, rows.start)
+            add_squares(Z, expected, information, rows.start)
             weights, tied_weights = np.empty(len(places)), np.empty(len(ties))
             everyone.fill(Z, state.risk, places, carry, means, state.inverse)
             tied.fill(Z, state.risk, ties, tied_carry, dead)
             _blend(everyone.slots, places.start, means, dead, weights, tied_weights, *per_slot)
             add_squares(means, weights, information, 0)
             add_squares(dead, tied_weights, information, 0)
-        return Derivatives(state.value, Z.dot(self.observed - state.expected), information)
+        return Derivatives(state.value, gradient, information)
 
     def reweighted(self, factor: Floats) -> "PartialLikelihood":
         """With each slot's term of the likelihood times a factor that is not negative."""
         changed = copy.copy(self)
-        changed._sweeps = self._sweeps
+        changed._sweeps, changed._blocks = self._sweeps, self._blocks
         changed.observed = self.observed * factor[self.sets.slot]
         changed.event_weight = self.event_weight * factor
         changed._shares = self._shares * factor.repeat(self.denominators)
@@ -247,16 +260,17 @@ def _hazards(
     """Fill in the denominators, each slot's hazard, and the part that its events are spared."""
     m = 0
     for place in range(len(slots)):
-        g = slots[place]
+        g = np.uint64(slots[place])
         denominators[m] = survivors[g] + dying[g]
         inverse[len(slots) - 1 - place] = reciprocal = 1 / denominators[m]
-        whole, spared = shares[m] * reciprocal, 0.0
-        for k in range(1, counts[g]):
+        whole, spared, k = shares[m] * reciprocal, 0.0, 1
+        while k < counts[g]:
             gone = k / counts[g]
             denominators[m + k] = survivors[g] + (1 - gone) * dying[g]
             increment = shares[m + k] / denominators[m + k]
             whole += increment
             spared += increment * gone
+            k += 1
         hazard[g], relief[g] = whole, spared
         m += counts[g]
 

@@ -32,7 +32,8 @@ _NONE = np.empty(0, dtype=np.intp)
 
 def _distinct_times(ascending: Floats) -> tuple[Ints, Ints]:
     """`number_runs`, with R's rule that gaps of rounding size are ties."""
-    size = float(np.abs(ascending[number_runs(ascending)[1][:-1]]).mean())
+    distinct = ascending[number_runs(ascending)[1][:-1]]
+    size = float(np.add.reduce(np.abs(distinct))) / len(distinct)
     # R's absolute tolerance would merge everything on a tiny time scale, so it shrinks there.
     return number_runs(ascending, TIME_TOLERANCE * max(size, min(1.0, 1e3 * size)))
 
@@ -172,9 +173,10 @@ def _running_maxima(values: Floats, first: Bools) -> None:
 @kernel
 def _running_sums(values: Floats, first: Bools) -> None:
     for j in range(values.shape[0]):
-        for g in range(1, len(first)):
-            if not first[g]:
-                values[j, g] += values[j, g - 1]
+        total = 0.0
+        for g in range(len(first)):
+            total = values[j, g] if first[g] else total + values[j, g]
+            values[j, g] = total
 
 
 @inline
@@ -201,7 +203,7 @@ def _totals(
     for g in range(len(first) - 1, -1, -1):
         dead = dead_error = 0.0
         deaths = 0
-        for i in range(bounds[g], bounds[g + 1]):
+        for i in range(np.uint64(bounds[g]), np.uint64(bounds[g + 1])):
             died = values[i] * event[i]
             dead, dead_error = _add(dead, dead_error, died)
             total, error = _add(total, error, values[i] - died)
@@ -230,7 +232,7 @@ def _over_follow_up(
         if len(entry):
             earlier[g, 0], earlier[g, 1] = total, error
         total, error = _add(total, error, increments[g])
-        for i in range(bounds[g], bounds[g + 1]):
+        for i in range(np.uint64(bounds[g]), np.uint64(bounds[g + 1])):
             if len(entry):
                 out[i] = (total - earlier[entry[i], 0]) + (error - earlier[entry[i], 1])
             else:

@@ -23,20 +23,23 @@ class Sweep:
 
     slots: Ints
     ends: Ints
-    steps: tuple[Ints, Ints, Bools, Ints]
-    """The rows, signs, restarts and targets."""
+    rows: Ints
+    signs: Ints
+    restart: Bools
+    target: Ints
     subtracts: bool
 
     @classmethod
     def _of(cls, sets: RiskSets, wanted: Bools, only_events: bool) -> "Sweep":
         subtracts = sets.entry is not None and not only_events
         size, count = len(sets.slot) * (1 + subtracts) + 1, np.count_nonzero(wanted)
-        steps = tuple(np.empty(size, kind) for kind in (np.uint32, np.int8, bool, np.uint32))
+        rows, target = np.empty(size, np.uint32), np.empty(size, np.uint32)
+        steps = rows, np.empty(size, np.int8), np.empty(size, bool), target
         slots, ends = np.empty(count + 1, np.intp), np.zeros(count + 2, np.intp)
         if count:
             layout = sets.event, sets.bounds, sets.first, sets.entrants, sets.entry_bounds
             _plan(wanted, only_events, *layout, *steps, slots, ends)
-        return cls(slots[:count], ends[: count + 1], steps, subtracts)  # type: ignore[arg-type]
+        return cls(slots[:count], ends[: count + 1], *steps, subtracts)
 
     @classmethod
     def over_risk_sets(cls, sets: RiskSets) -> "Sweep":
@@ -61,8 +64,9 @@ class Sweep:
 
         `carry` holds two numbers for each column. They pass the sums on to the next places.
         """
-        span = self.ends, places.start, places.stop
-        _walk(columns, weights, *self.steps, *span, self.subtracts, scale, carry, out)
+        span = slice(self.ends[places.start], self.ends[places.stop])
+        steps = self.rows[span], self.signs[span], self.restart[span], self.target[span]
+        _walk(columns, weights, *steps, places.start, self.subtracts, scale, carry, out)
 
     def sums(self, columns: Floats, weights: Floats, scale: Floats = _UNSCALED) -> Floats:
         """All the places at once, as columns by places."""
@@ -122,9 +126,7 @@ def _walk(
     signs: Ints,
     restart: Bools,
     target: Ints,
-    ends: Ints,
     begin: int,
-    end: int,
     careful: bool,
     scale: Floats,
     carry: Floats,
@@ -136,7 +138,7 @@ def _walk(
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         ta, tb, tc, td = carry[a, 0], carry[b, 0], carry[c, 0], carry[d, 0]
         ea, eb, ec, ed = carry[a, 1], carry[b, 1], carry[c, 1], carry[d, 1]
-        for m in range(np.uint64(ends[begin]), np.uint64(ends[end])):
+        for m in range(len(rows)):
             i, k = rows[m], np.uint32(target[m] - begin)
             w, factor = weights[i] * signs[m], scale[target[m]] if len(scale) else 1.0
             if restart[m]:

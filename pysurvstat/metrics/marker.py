@@ -1,7 +1,6 @@
 """One marker's true and false positive rates at a time, and its rows' share of their area."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class Marker:
         self._event_weight = self.censoring.event_weight[self.order]
         self._competing = outcomes.competing[self.order]
 
-    def _weighting(self, t: float) -> tuple[Any, ...]:
+    def _weighting(self, t: float) -> tuple[Floats, Floats, Bools, float, float]:
         control_weight = 1 / float(self.censoring.at(t))
         return self.time, self._event_weight, self._competing, float(t), control_weight
 

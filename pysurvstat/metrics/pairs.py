@@ -10,12 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.jit import inline, kernel, prefetch
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.sorting import order_within, sort_order
 from pysurvstat.core.types import Bools, Floats, Ints
 
 COUNTS = ("concordant", "discordant", "tied_risk", "tied_time", "tied_both")
+_AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,19 @@ def count_pairs(
         order = order_within(order, sets.stratum[sets.slot])
     rank, sizes = np.empty(n, dtype=np.intp), np.empty(len(sets.row_bounds) - 1, dtype=np.intp)
     _rank(risk, noise, order, sets.row_bounds, rank, sizes)
-    tree, level = np.empty((sizes.max() // 31 + 13, 32)), np.empty(sizes.max())
+    tree, level = _aligned(sizes.max() // 31 + 13), np.empty(sizes.max())
     pairs = Pairs(np.zeros(5), np.zeros(n), np.zeros(n))
     shared = (rank, sizes, weights, slot_weight, tree, level, sets.strata_bounds, sets.event)
     rest = (sets.bounds, sets.entrants, sets.entry_bounds, pairs.net, pairs.comparable)
     _as_earlier(*shared, *rest, pairs.counts)
     _as_later(*shared, *rest)
     return pairs
+
+
+def _aligned(nodes: int) -> Floats:
+    """A tree whose nodes are whole lines of the processor's cache."""
+    room = np.empty(32 * nodes + 8)
+    return room[-room.__array_interface__["data"][0] % 64 // 8 :][: 32 * nodes].reshape(-1, 32)
 
 
 @kernel
@@ -64,13 +71,21 @@ def _rank(
         sizes[s] = current + 1
 
 
-@kernel
+@inline
 def _clear(tree: Floats, level: Floats, size: int) -> None:
     for node in range(min(size // 31 + 13, len(tree))):
         for j in range(tree.shape[1]):
             tree[node, j] = 0.0
     for k in range(size):
         level[k] = 0.0
+
+
+@inline
+def _fetch(tree: Floats, level: Floats, rank: int) -> None:
+    """Ranks come in no order, so a large tree would keep each row waiting for memory."""
+    prefetch(np.intp(level.ctypes.data) + 8 * rank)
+    for line in range(4):
+        prefetch(np.intp(tree.ctypes.data) + 256 * (rank >> 5) + 64 * line)
 
 
 @inline
@@ -118,6 +133,7 @@ def _as_earlier(
         _clear(tree, level, size)
         for g in range(strata_bounds[s + 1] - 1, strata_bounds[s] - 1, -1):
             for i in range(bounds[g], bounds[g + 1]):
+                _fetch(tree, level, rank[max(i - _AHEAD, 0)])
                 if not event[i]:
                     _add(tree, level, size, rank[i], weights[i])
                     total += weights[i]
@@ -125,10 +141,8 @@ def _as_earlier(
                 if event[i]:
                     lower, tied = _below(tree, size, rank[i]), level[rank[i]]
                     higher, weight = total - lower - tied, weights[i] * slot_weight[g]
-                    net[i], comparable[i] = (
-                        slot_weight[g] * (lower - higher),
-                        slot_weight[g] * total,
-                    )
+                    net[i] = slot_weight[g] * (lower - higher)
+                    comparable[i] = slot_weight[g] * total
                     counts[0] += weight * lower
                     counts[1] += weight * higher
                     counts[2] += weight * tied
@@ -177,6 +191,7 @@ def _as_later(
             for dying in (True, False):
                 for i in range(bounds[g], bounds[g + 1]):
                     if event[i] == dying:
+                        _fetch(tree, level, rank[min(i + _AHEAD, len(rank) - 1)])
                         net[i] += total - 2 * _below(tree, size, rank[i]) - level[rank[i]]
                         comparable[i] += total
                 for i in range(bounds[g], bounds[g + 1] if dying else 0):

@@ -83,7 +83,7 @@ class Estimates:
     def wald_test(self, columns: Any) -> ChiSquareTest:
         """That the coefficients in these places are zero, leaving out any that are aliased."""
         own = np.arange(len(self.names))[columns][self.solution.free[columns]]
-        statistic = quadratic_form(self.params[own], self.covariance[np.ix_(own, own)])
+        statistic = quadratic_form(self.params[own], self.covariance[own][:, own])
         return ChiSquareTest(statistic, len(own))
 
     @cached_property

@@ -1,5 +1,6 @@
 """Regression results in statsmodels' form, made safe for aliased terms."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from itertools import compress
@@ -35,7 +36,7 @@ from pysurvstat.models.term_data import describe_terms
 
 
 def _format_ratio(value: float) -> str:
-    return "" if np.isnan(value) else format_number(value)
+    return "" if math.isnan(value) else format_number(value)
 
 
 class RegressionResults(Results, LikelihoodModelResults):

@@ -64,16 +64,12 @@ class Table:
         return self.frame.copy()
 
     def _padded(self, lines: list[list[str]], least: int = 0) -> list[list[str]]:
-        widths = [max(least, *map(_width, column)) for column in zip(*lines)]
-        return [
-            [
-                cell + " " * (width - _width(cell))
-                if k < self.stubs
-                else " " * (width - _width(cell)) + cell
-                for k, (cell, width) in enumerate(zip(line, widths))
-            ]
-            for line in lines
-        ]
+        columns = []
+        for k, cells in enumerate(zip(*lines)):
+            widths = [*map(len if "".join(cells).isascii() else _width, cells)]
+            room, pad = max(least, *widths), str.ljust if k < self.stubs else str.rjust
+            columns.append([pad(cell, room - own + len(cell)) for cell, own in zip(cells, widths)])
+        return [*map(list, zip(*columns))]
 
     def to_text(self) -> str:
         """Aligned text for a terminal."""

@@ -31,7 +31,7 @@ def test_row_terms_and_their_derivatives(dist, kind):
     upper, entry = lower + 0.7, np.where(np.arange(7) % 2, lower - 1, -np.inf)
 
     def terms(location, log_scale):
-        rows = lower, upper, entry, np.full(7, location), log_scale
+        rows = lower, upper, entry, np.full(7, location), np.full(7, log_scale)
         return np.array(row_terms(DISTRIBUTIONS[dist].errors, kind, *rows))
 
     own, h = law(0.3, np.exp(0.2)), 1e-5
@@ -50,7 +50,7 @@ def test_derivatives_stay_finite_far_in_the_tails(dist, kind):
     lower = np.array([-1e6, -800, -40, 40, 250])
     with np.errstate(over="ignore"):
         found = row_terms(
-            DISTRIBUTIONS[dist].errors, kind, lower, lower + 1, None, np.zeros(5), 0.0
+            DISTRIBUTIONS[dist].errors, kind, lower, lower + 1, None, *np.zeros((2, 5))
         )
     assert np.isfinite(found).all()
     # Each density is log-concave, so the information about location is never negative.

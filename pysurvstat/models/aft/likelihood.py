@@ -7,8 +7,9 @@ second derivatives, plain, times one z, and times both.
 
 import numpy as np
 
+from pysurvstat.core.jit import kernel
 from pysurvstat.core.types import Floats, Ints
-from pysurvstat.models.aft.distributions import Errors, Jet
+from pysurvstat.models.aft.distributions import Errors
 
 EXACT, RIGHT, LEFT, INTERVAL = range(4)
 
@@ -19,13 +20,7 @@ def censoring_kinds(lower: Floats, upper: Floats) -> Ints:
     return kinds
 
 
-def _sums(z: Floats, jet: Jet) -> list[Floats]:
-    value, slope, curvature = jet
-    once = z * curvature
-    return [value, slope, z * slope, curvature, once, z * once]
-
-
-def _interval_sums(errors: Errors, low: Floats, high: Floats) -> list[Floats]:
+def _add_interval(errors: Errors, low: Floats, high: Floats, sums: Floats) -> None:
     """The log of a difference of two tail areas, taken in the tail where they are small."""
     right = low + high > 0
     z1, z2 = np.where(right, low, high), np.where(right, high, low)
@@ -35,11 +30,11 @@ def _interval_sums(errors: Errors, low: Floats, high: Floats) -> list[Floats]:
     q = 1 / np.expm1(np.minimum(u - v, 700))
     q[u - v > 700] = 0
     spread = q * (1 + q)
-    first = _sums(z1, (u - np.log1p(q), du * (1 + q), ddu * (1 + q) - du * du * spread))
-    second = _sums(z2, (0 * v, -dv * q, -ddv * q - dv * dv * spread))
+    first = u - np.log1p(q), du * (1 + q), ddu * (1 + q) - du * du * spread
+    _add_end(z1, *first, 1.0, sums)
+    _add_end(z2, 0 * v, -dv * q, -ddv * q - dv * dv * spread, 1.0, sums)
     mixed = du * dv * spread
-    across = [0, 0, 0, 2 * mixed, (z1 + z2) * mixed, 2 * z1 * z2 * mixed]
-    return [a + b + c for a, b, c in zip(first, second, across)]
+    sums[3:] += 2 * mixed, (z1 + z2) * mixed, 2 * z1 * z2 * mixed
 
 
 def row_terms(
@@ -49,30 +44,50 @@ def row_terms(
     upper: Floats,
     entry: Floats | None,
     location: Floats,
-    log_scale: Floats | float,
-) -> list[Floats]:
+    log_scale: Floats,
+) -> Floats:
     """For rows of one kind: the term, its two slopes, and minus its three second derivatives.
 
     The order is location, log scale; then location twice, the two mixed, log scale twice.
     `entry` is minus infinity for a row that was observed from the start.
     """
-    shrink = np.exp(-log_scale)
+    shrink, sums = np.exp(-log_scale), np.zeros((6, len(lower)))
     z = ((upper if kind == LEFT else lower) - location) * shrink
     if kind == INTERVAL:
-        sums = _interval_sums(errors, z, (upper - location) * shrink)
+        _add_interval(errors, z, (upper - location) * shrink, sums)
     else:
-        sums = _sums(z, (errors.log_density, errors.log_survival, errors.log_cdf)[kind](z))
+        _add_end(z, *(errors.log_density, errors.log_survival, errors.log_cdf)[kind](z), 1.0, sums)
     if entry is not None:
         late = entry > -np.inf
         z = np.where(late, (entry - location) * shrink, 0)
-        sums = [own - late * lost for own, lost in zip(sums, _sums(z, errors.log_survival(z)))]
-    value, slope, z_slope, curvature, once, twice = sums
-    exact = kind == EXACT
-    return [
-        value - log_scale if exact else value,
-        slope * -shrink,
-        -exact - z_slope,
-        curvature * -(shrink * shrink),
-        (once + slope) * -shrink,
-        -twice - z_slope,
-    ]
+        value, slope, curvature = errors.log_survival(z)
+        _add_end(z, late * value, late * slope, late * curvature, -1.0, sums)
+    _chain_rule(sums, log_scale, shrink, kind == EXACT)
+    return sums
+
+
+@kernel
+def _add_end(
+    z: Floats, value: Floats, slope: Floats, curvature: Floats, sign: float, sums: Floats
+) -> None:
+    for i in range(len(z)):
+        first, second = sign * slope[i], sign * curvature[i]
+        sums[0, i] += sign * value[i]
+        sums[1, i] += first
+        sums[2, i] += first * z[i]
+        sums[3, i] += second
+        sums[4, i] += second * z[i]
+        sums[5, i] += second * z[i] * z[i]
+
+
+@kernel
+def _chain_rule(sums: Floats, log_scale: Floats, shrink: Floats, exact: bool) -> None:
+    """From z to the location and log scale. An exact time's density also divides by the scale."""
+    for i in range(len(shrink)):
+        slope, z_slope = sums[1, i], sums[2, i]
+        sums[0, i] -= exact * log_scale[i]
+        sums[1, i] *= -shrink[i]
+        sums[2, i] = -z_slope - exact
+        sums[3, i] *= -shrink[i] * shrink[i]
+        sums[4, i] = -shrink[i] * (sums[4, i] + slope)
+        sums[5, i] = -sums[5, i] - z_slope

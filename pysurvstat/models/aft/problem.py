@@ -3,12 +3,21 @@
 import copy
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from pysurvstat.core.linear import add_squares, column_moments, reciprocal, standardize_in_place
+from pysurvstat.core.jit import reduction_kernel
+from pysurvstat.core.linear import (
+    add_squares,
+    column_moments,
+    reciprocal,
+    standardize_in_place,
+    weighted_moments,
+)
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize, solve
 from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
+from pysurvstat.core.sorting import order_within
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.models.aft.distributions import Distribution
 from pysurvstat.models.aft.likelihood import EXACT, LEFT, RIGHT, censoring_kinds, row_terms
@@ -17,10 +26,10 @@ _BLOCK = 4096
 
 
 class AFTProblem:
-    """Rows are sorted by kind of censoring. `Z` holds standardised columns, in the memory of X.
+    """Rows are sorted by kind of censoring, and then by stratum.
 
-    The response is divided by `unit`. The parameters are the coefficients of Z and then the
-    log scale of each stratum.
+    `Z` holds standardised columns, in the memory of X. The response is divided by `unit`. The
+    parameters are the coefficients of Z and then the log scale of each stratum.
     """
 
     def __init__(
@@ -38,10 +47,11 @@ class AFTProblem:
         self.dist, self.intercept = dist, intercept
         lower, upper, entry = times
         kinds = censoring_kinds(lower, upper)
-        self.order = order = np.argsort(kinds, kind="stable")
-        self.bounds = np.searchsorted(kinds[order], np.arange(5))
+        order = np.arange(len(kinds)) if strata is None else strata.argsort(kind="stable")
+        self.order = order = order_within(order, kinds)
+        self.bounds = kinds[order].searchsorted(np.arange(5, dtype=np.int8)).tolist()
         self.weights = None if weights is None else weights[order]
-        self.strata = None if strata is None else strata[order]
+        self.strata = np.zeros(len(order), np.intp) if strata is None else strata[order]
         self.n_scales = dist.has_scale * (1 if strata is None else int(strata.max()) + 1)
 
         exact = kinds == EXACT
@@ -49,8 +59,9 @@ class AFTProblem:
         known = np.where(kinds == LEFT, upper, lower)
         self.constant = -float(exact_weight @ known) if dist.logged else 0.0
         known -= 0 if offset is None else offset
-        self.origin = float(known.mean()) if intercept else 0.0
-        self.unit = (float(known.std()) or 1.0) if dist.has_scale else 1.0
+        mean, deviation = weighted_moments(known[:, None], None)
+        self.origin = mean.item() if intercept else 0.0
+        self.unit = (deviation.item() or 1.0) if dist.has_scale else 1.0
         self.constant -= float(exact_weight.sum() * np.log(self.unit))
         base = self.origin if offset is None else offset[order] + self.origin
         self.lower, self.upper = ((ends[order] - base) / self.unit for ends in (lower, upper))
@@ -79,12 +90,13 @@ class AFTProblem:
     @property
     def shift(self) -> Floats:
         """What the user's parameters have beyond `to_user`."""
-        out = np.append(np.zeros(len(self.Z)), np.full(self.n_scales, np.log(self.unit)))
-        out[: self.intercept] = self.origin
+        out = np.zeros(len(self.Z) + self.n_scales)
+        out[: self.intercept], out[len(self.Z) :] = self.origin, np.log(self.unit)
         return out
 
     def to_user(self, params: Floats) -> Floats:
-        out = params * np.append(self.factor * self.unit, np.ones(self.n_scales))
+        out = params.copy()
+        out[..., : len(self.Z)] *= self.factor * self.unit
         if self.intercept:
             out[..., 0] -= out[..., : len(self.Z)] @ self.center
         return out
@@ -95,42 +107,30 @@ class AFTProblem:
         out[:p] *= reciprocal(self.factor) / self.unit
         return out
 
-    def terms(self, params: Floats) -> Iterator[tuple[slice, list[Floats]]]:
+    def log_scales(self, params: Floats, rows: slice = slice(None)) -> Floats:
+        """That of each sorted row."""
+        return (params[len(self.Z) :] if self.n_scales else np.zeros(1))[self.strata[rows]]
+
+    def terms(self, params: Floats) -> Iterator[tuple[slice, Floats]]:
         """Weighted `row_terms`, in blocks that stay in the processor's cache."""
-        p, errors = len(self.Z), self.dist.errors
-        for kind in range(4):
-            for begin in range(self.bounds[kind], self.bounds[kind + 1], _BLOCK):
-                rows = slice(begin, min(begin + _BLOCK, self.bounds[kind + 1]))
-                own = 0 if self.strata is None else self.strata[rows]
-                log_scale = params[p + own] if self.n_scales else 0.0
+        for kind, (first, last) in enumerate(pairwise(self.bounds)):
+            for begin in range(first, last, _BLOCK):
+                rows = slice(begin, min(begin + _BLOCK, last))
                 entry = None if self.entry is None else self.entry[rows]
                 ends = self.lower[rows], self.upper[rows], entry
-                terms = row_terms(errors, kind, *ends, params[:p] @ self.Z[:, rows], log_scale)
-                yield (
-                    rows,
-                    terms if self.weights is None else [t * self.weights[rows] for t in terms],
-                )
+                location = params[: len(self.Z)] @ self.Z[:, rows]
+                log_scale = self.log_scales(params, rows)
+                terms = row_terms(self.dist.errors, kind, *ends, location, log_scale)
+                yield rows, terms if self.weights is None else terms * self.weights[rows]
 
     def derivatives(self, params: Floats) -> Derivatives:
-        p, size = len(self.Z), max(self.n_scales, 1)
-        value, gradient, squares = 0.0, np.zeros(p + size), np.zeros((p, p))
-        across, own = np.zeros((p, size)), np.zeros(size)
-        for rows, (term, location, scale, twice, mixed, scale_twice) in self.terms(params):
-            Z = self.Z[:, rows]
-            value += float(term.sum())
-            add_squares(self.Z, twice, squares, rows.start)
-            gradient[:p] += Z @ location
-            if self.strata is None:
-                gradient[p] += scale.sum()
-                own += scale_twice.sum()
-                across[:, 0] += Z @ mixed
-            else:
-                gradient[p:] += np.bincount(self.strata[rows], scale, size)
-                own += np.bincount(self.strata[rows], scale_twice, size)
-                across += [np.bincount(self.strata[rows], z * mixed, size) for z in Z]
-        information = np.diag(np.append(np.zeros(p), own))
-        information[:p, :p], information[:p, p:], information[p:, :p] = squares, across, across.T
-        n = len(params)
+        p, n, size = len(self.Z), len(params), len(self.Z) + max(self.n_scales, 1)
+        value, squares = 0.0, np.zeros((p, p))
+        gradient, information = np.zeros(size), np.zeros((size, size))
+        for rows, terms in self.terms(params):
+            add_squares(self.Z, terms[3], squares, rows.start)
+            value += _add_terms(self.Z, rows.start, self.strata, terms, gradient, information)
+        information[:p, :p], information[p:, :p] = squares, information[:p, p:].T
         return Derivatives(value, gradient[:n], information[:n, :n])
 
     def scores(self, params: Floats) -> Floats:
@@ -140,13 +140,15 @@ class AFTProblem:
         for rows, (_, location, scale, *_) in self.terms(params):
             out[:p, rows] = self.Z[:, rows] * location
             if self.n_scales:
-                own = 0 if self.strata is None else self.strata[rows]
-                out[p + own, np.arange(rows.start, rows.stop)] = scale
+                out[p + self.strata[rows], np.arange(rows.start, rows.stop)] = scale
         return out.T
 
     def ridge(self, l2: float) -> Floats:
         """R's penalty, on the user's coefficients times their columns' standard deviations."""
-        return np.append(l2 * (self.spread * self.factor * self.unit) ** 2, np.zeros(self.n_scales))
+        out = np.zeros(len(self.Z) + self.n_scales)
+        if l2:
+            out[: len(self.Z)] = l2 * (self.spread * self.factor * self.unit) ** 2
+        return out
 
     def _least_squares(self, ridge: Floats) -> tuple[Floats, Bools]:
         """A start that treats every time as an event, and the columns that are not aliased."""
@@ -161,18 +163,19 @@ class AFTProblem:
         beta[free] = solve(gram[free][:, free], (self.Z @ y)[free])
         residuals = y - beta @ self.Z
         # An outlier many scales out would cost Newton's method a step for each.
-        scale = max(residuals.std() / errors.deviation, residuals.max() / 5, 0.05)
+        spread, largest = weighted_moments(residuals[:, None], None)[1].item(), residuals.max()
+        scale = max(spread / errors.deviation, largest / 5, 0.05)
         scale = scale if self.n_scales else 1.0
         if self.intercept:
-            beta[0] += max(-errors.mean * scale, residuals.max() - 5 * scale)
-        start = np.append(beta, np.full(self.n_scales, np.log(scale)))
-        return start, np.append(free, np.ones(self.n_scales, dtype=bool))
+            beta[0] += max(-errors.mean * scale, largest - 5 * scale)
+        start = np.concatenate([beta, np.full(self.n_scales, np.log(scale))])
+        return start, np.concatenate([free, np.ones(self.n_scales, dtype=bool)])
 
     def collapsed(self, params: Floats) -> bool:
         """Whether a scale is going to zero, where the likelihood grows without bound."""
         # With a column for every event, an exact fit exists and is soon beyond doubt.
         smallest = -4 if len(self.Z) >= self.bounds[RIGHT] > 0 else -20
-        return bool((params[len(params) - self.n_scales :] < smallest).any())
+        return bool(np.count_nonzero(params[len(self.Z) :] < smallest))
 
     @cached_property
     def _row_space(self) -> tuple[Floats, "AFTProblem"]:
@@ -188,17 +191,42 @@ class AFTProblem:
             axes, inner = self._row_space
             if start is not None:
                 own = self._from_user(start)
-                start = (
-                    inner.to_user(np.concatenate([own[:1], own[1:p] @ axes, own[p:]])) + inner.shift
-                )
+                reduced = np.concatenate([own[:1], own[1:p] @ axes, own[p:]])
+                start = inner.to_user(reduced) + inner.shift
             found = inner.solve(l2, start, maxiter=maxiter, tol=tol)
             return RowSpaceSolution.of(found, axes, 1, l2 * self.unit**2, self.factor[1:] > 0)
         ridge = self.ridge(l2)
         guess, free = self._least_squares(ridge)
 
         def objective(params: Floats) -> Derivatives:
-            with np.errstate(all="ignore"):
-                return self.derivatives(params).penalised(params, ridge)
+            return self.derivatives(params).penalised(params, ridge)
 
         guess = guess if start is None else self._from_user(start) * free
         return maximize(objective, guess, free, maxiter=maxiter, tol=tol, hopeless=self.collapsed)
+
+
+@reduction_kernel
+def _add_terms(
+    Z: Floats, first: int, strata: Ints, terms: Floats, gradient: Floats, information: Floats
+) -> float:
+    """Add the gradient, and the information's columns for the scales; return the likelihood."""
+    p, n, value, begin = len(Z), terms.shape[1], 0.0, 0
+    while begin < n:
+        # A run of rows in one stratum.
+        end, s = begin + 1, p + strata[first + begin]
+        while end < n and p + strata[first + end] == s:
+            end += 1
+        own, slope, curvature = terms[:, begin:end], 0.0, 0.0
+        for i in range(end - begin):
+            value, slope, curvature = value + own[0, i], slope + own[2, i], curvature + own[5, i]
+        gradient[s] += slope
+        information[s, s] += curvature
+        location, mixed = terms[1, begin:end], terms[4, begin:end]
+        for j in range(p):
+            z, slope, curvature = Z[j, first + begin :], 0.0, 0.0
+            for i in range(end - begin):
+                slope, curvature = slope + z[i] * location[i], curvature + z[i] * mixed[i]
+            gradient[j] += slope
+            information[j, s] += curvature
+        begin = end
+    return value

@@ -33,26 +33,23 @@ def _saturated(problem: Any, log_scale: Floats) -> tuple[Floats, Floats]:
 def residuals(res: Any, kind: str, weighted: bool) -> Any:
     checks.choice("kind", kind, KINDS)
     problem, solution, index = res.problem, res.estimates.solution, res.design.index
-    (p, n), params, back = problem.Z.shape, solution.params, np.argsort(problem.order)
+    (p, n), params, back = problem.Z.shape, solution.params, problem.order.argsort(kind="stable")
     weights = np.ones(n) if problem.weights is None else problem.weights
     terms = np.hstack([own for _, own in problem.terms(params)]) / weights
     value, slope, scale_slope, curvature, mixed, scale_curvature = terms
-    stratum = np.zeros(n, dtype=np.intp) if problem.strata is None else problem.strata
-    log_scale = params[p + stratum] if problem.n_scales else np.zeros(n)
+    log_scale = problem.log_scales(params)
     factor = weights if weighted else np.ones(n)
 
     def stacked(for_location: Floats, for_scale: Floats) -> Floats:
-        scales = (stratum == np.arange(problem.n_scales)[:, None]) * for_scale
+        scales = (problem.strata == np.arange(problem.n_scales)[:, None]) * for_scale
         return np.vstack([problem.Z * for_location, scales]).T
 
     if kind.startswith("dfbeta"):
-        values = (
-            problem.to_user(stacked(slope, scale_slope) @ solution.covariance()) * factor[:, None]
-        )
+        values = problem.to_user(stacked(slope, scale_slope) @ solution.covariance())
+        values *= factor[:, None]
         if kind == "dfbetas":
-            values /= np.where(
-                solution.free, np.sqrt(np.diag(res.estimates.naive_covariance)), np.nan
-            )
+            se = np.sqrt(np.diag(res.estimates.naive_covariance))
+            values /= np.where(solution.free, se, np.nan)
         return pd.DataFrame(values[back], index, res.estimates.names)
     if kind.startswith("ld"):
         scale = np.exp(log_scale)

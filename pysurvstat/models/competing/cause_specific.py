@@ -10,6 +10,7 @@ from pysurvstat.core import limits
 from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.grid import GridEvaluator
 from pysurvstat.core.errors import DataError
+from pysurvstat.core.frames import name_index
 from pysurvstat.core.jit import kernel
 from pysurvstat.core.report import Report
 from pysurvstat.core.types import Floats, Ints
@@ -31,9 +32,8 @@ class _AbsoluteRisk(GridEvaluator):
         super().__init__(np.append(0.0, times) if times[0] > 0 else times, "step")
         every = np.arange(len(hazards[0].grid.bounds) - 1)
         remedy = "Use fewer strata."
-        limits.enforce(
-            len(every) * len(times) * len(hazards), limits.CURVE_CELLS, "hazards", remedy
-        )
+        cells = len(every) * len(times) * len(hazards)
+        limits.enforce(cells, limits.CURVE_CELLS, "hazards", remedy)
         totals = [own.exponent[own.grid.locate(every, self.times[None])] for own in hazards]
         self.increments = np.ascontiguousarray(np.diff(totals, prepend=0).transpose(1, 2, 0))
 
@@ -77,13 +77,18 @@ class CauseSpecificResults(IncidenceResults):
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         """The fits' tables, indexed by cause and term."""
-        return pd.concat(
-            {c: res.summary_frame(alpha) for c, res in self.fits.items()}, names=["cause", "term"]
-        )
+        frames = {cause: res.summary_frame(alpha) for cause, res in self.fits.items()}
+        return pd.concat(frames, names=["cause", "term"])
 
-    params = property(lambda self: self.summary_frame()["coef"])
-    bse = property(lambda self: self.summary_frame()["se"])
-    pvalues = property(lambda self: self.summary_frame()["pvalue"])
+    def _by_cause(self, name: str) -> pd.Series:
+        fits, names = self.fits, self.design.names
+        codes = np.divmod(np.arange(len(fits) * len(names)), len(names) or 1)
+        index = pd.MultiIndex([[*fits], name_index(names)], codes, names=["cause", "term"])
+        return pd.Series(np.concatenate([getattr(res, name) for res in fits.values()]), index)
+
+    params = property(lambda self: self._by_cause("params"))
+    bse = property(lambda self: self._by_cause("bse"))
+    pvalues = property(lambda self: self._by_cause("pvalues"))
 
     def _evaluator(self, rows: NewRows, causes: Any) -> _AbsoluteRisk:
         counted = np.array([cause in causes for cause in self.fits], dtype=np.intp)

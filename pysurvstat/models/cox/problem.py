@@ -83,7 +83,7 @@ class CoxProblem:
 
     def eta(self, params: Floats) -> Floats:
         """The centred linear predictor of the sorted rows, given standardised coefficients."""
-        eta = params.dot(self.Z)
+        eta = params.dot(self.Z) if np.count_nonzero(params) else np.zeros(len(self.order))
         return eta if self.offset is None else eta + self.offset
 
     def hazards(self, params: Floats) -> Hazards:

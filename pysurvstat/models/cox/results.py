@@ -183,7 +183,7 @@ class CoxResults(RegressionResults, PredictiveResults):
         stratum = np.repeat(np.arange(len(grid.bounds) - 1), np.diff(grid.bounds))[kept]
         center = self._reference_lp
         if not centered:
-            center -= self.reference_means @ self.estimates.params
+            center -= float(self.reference_means @ self.estimates.params)
         hazard = baseline.hazard[kept] * np.exp(center - self._stratum_centers)[stratum]
         index = None
         if strata is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks, limits
-from pysurvstat.core.columns import label, read_numbers
+from pysurvstat.core.columns import Factor, label, read_numbers
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.inference import ChiSquareTest
 from pysurvstat.core.newton import independent_columns, quadratic_form
@@ -30,9 +31,15 @@ _ADJUSTMENTS = {"holm": "holm", "bonferroni": "bonferroni", "fdr": "fdr_bh", "no
 class GroupTest(ChiSquareTest):
     """A test with a `table` of its groups, and the `variance` of their scores."""
 
-    table: pd.DataFrame = field(compare=False)
     variance: Floats = field(compare=False)
-    n_dropped: int = 0
+    n_dropped: int
+    _groups: tuple[Factor, list[str]] = field(compare=False)
+    _columns: dict[str, Floats] = field(compare=False)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        columns = {"n": self._groups[0].counts(), **self._columns}
+        return pd.DataFrame(columns, group_index(*self._groups))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,9 +60,8 @@ class _Groups(Model[_GroupOptions, Design]):
         if groups is None or len(groups.levels) < 2:
             raise DataError("A test needs at least two groups on the right of the formula.")
         remedy = "A continuous variable belongs in a Cox model."
-        limits.enforce(
-            len(groups.levels) * len(design.y), limits.GROUP_CELLS, "rows times groups", remedy
-        )
+        cells = len(groups.levels) * len(design.y)
+        limits.enforce(cells, limits.GROUP_CELLS, "rows times groups", remedy)
         limits.enforce(len(groups.levels), limits.GROUPS, "groups", remedy)
         return design
 
@@ -74,14 +80,11 @@ def _read(family: type[_Groups], y: Any, data: Any, options: dict[str, Any]) -> 
 
 
 def _test(design: Design, score: Floats, variance: Floats, columns: dict[str, Floats]) -> GroupTest:
-    groups, size = design.others["group"], np.sqrt(np.maximum(np.diag(variance), 1e-300))
-    table = pd.DataFrame(
-        {"n": groups.counts(), **columns}, group_index(groups, design.role_names["group"])
-    )
-    used = np.diag(variance) > 1e-12 * np.diag(variance).max(initial=0)
-    df = int(independent_columns((variance / np.outer(size, size))[used][:, used]).sum())
-    statistic = quadratic_form(score[used], variance[used][:, used])
-    return GroupTest(statistic, df, table, variance, sum(design.dropped.values()))
+    used = variance.diagonal() > 1e-12 * variance.diagonal().max(initial=0)
+    size, kept = np.sqrt(variance.diagonal()[used]), variance[used][:, used]
+    df = int(np.count_nonzero(independent_columns(kept / size / size[:, None])))
+    groups, dropped = (design.others["group"], design.role_names["group"]), design.dropped.values()
+    return GroupTest(quadratic_form(score[used], kept), df, variance, sum(dropped), groups, columns)
 
 
 def _logrank(design: Design, rho: float) -> GroupTest:
@@ -95,9 +98,8 @@ def _logrank(design: Design, rho: float) -> GroupTest:
     shares = sweep.sums((group == np.arange(size)[:, None]) * 1.0, ones) / curve.n_risk[at]
     expected = shares @ (weight * curve.n_event)[at]
     variance = np.diag(shares @ spread[at]) - (shares * spread[at]) @ shares.T
-    return _test(
-        design, observed - expected, variance, {"observed": observed, "expected": expected}
-    )
+    columns = {"observed": observed, "expected": expected}
+    return _test(design, observed - expected, variance, columns)
 
 
 def logrank(
@@ -152,16 +154,14 @@ def pairwise_logrank(
     design = _read(_Groups, formula, data, options)
     groups, rows = design.others["group"], {}
     for a, b in combinations(range(len(groups.levels)), 2):
-        found = _logrank(
-            design.take(np.flatnonzero((groups.codes == a) | (groups.codes == b))), rho
-        )
+        pair = np.flatnonzero((groups.codes == a) | (groups.codes == b))
+        found = _logrank(design.take(pair), rho)
         rows[label(groups.levels[a]), label(groups.levels[b])] = found.statistic, found.pvalue
     table = pd.DataFrame([*rows.values()], pd.MultiIndex.from_tuples(rows), ["statistic", "pvalue"])
     table["adjusted"], tested = table["pvalue"], table["pvalue"].notna()
     if _ADJUSTMENTS[adjust] and tested.any():
-        table.loc[tested, "adjusted"] = multipletests(
-            table["pvalue"][tested], method=_ADJUSTMENTS[adjust]
-        )[1]
+        _, adjusted, *_ = multipletests(table["pvalue"][tested], method=_ADJUSTMENTS[adjust])
+        table.loc[tested, "adjusted"] = adjusted
     return table.rename_axis(["first", "second"])
 
 
@@ -182,6 +182,5 @@ def gray_test(
     design.y.require_no_entry("Gray's test")
     groups, own = design.others["group"], design.y.is_cause(cause, default_first=True)
     score, variance = gray_scores(design.y, own, groups.codes, design.strata_codes, rho)
-    return _test(
-        design, score, variance, {"events": np.bincount(groups.codes, own), "score": score}
-    )
+    events = np.bincount(groups.codes, own)
+    return _test(design, score, variance, {"events": events, "score": score})

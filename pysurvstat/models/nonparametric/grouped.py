@@ -1,6 +1,7 @@
 """What estimates by group have in common: their risk sets, and tables at chosen times."""
 
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from pysurvstat.core.columns import Factor
 from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.curves.proportional import StepGrid
+from pysurvstat.core.frames import float_frame
 from pysurvstat.core.product_limit import ProductLimit
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.types import Bools, Floats, Ints
@@ -20,7 +22,7 @@ def group_index(groups: Factor | None, names: list[str]) -> pd.Index:
     if groups is None:
         return pd.Index(["all"], name="group")
     if len(names) == 1:
-        return pd.Index([level[0] for level in groups.levels], name=names[0])
+        return pd.Index([*map(itemgetter(0), groups.levels)], name=names[0])
     return pd.MultiIndex.from_tuples(groups.levels, names=names)
 
 
@@ -84,8 +86,8 @@ class GroupedResults(Results):
         return {name: values.ravel() for name, values in out.items()}, group
 
     def _frame(self, columns: dict[str, Floats], group: Ints) -> pd.DataFrame:
-        index = None if self.design.strata is None else self.groups[group]
-        return pd.DataFrame(columns, index, copy=False)
+        index = None if self.design.strata is None else self.groups.take(group)
+        return float_frame(columns, index)
 
     def _at_risk(self, times: Floats) -> Floats:
         """The weight with ``start < t <= stop``, by group and ascending time."""

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysurvstat.core.risksets import RiskSets, running_sums
+from pysurvstat.core.jit import kernel
+from pysurvstat.core.risksets import RiskSets, previous
 from pysurvstat.core.sorting import order_within
 from pysurvstat.core.types import Floats, Ints
 
@@ -40,26 +41,43 @@ def jackknife_variance(
     sets: RiskSets, weights: Floats, cluster: Ints | None, parts: Sequence[Part]
 ) -> Floats:
     """The variance at each slot. `weights` and `cluster` are for sorted rows."""
-    n, changes, shared = len(weights), [], np.zeros(len(sets))
+    n, size = len(weights), len(parts) + 1
     entry = sets.strata_bounds[sets.stratum[sets.slot]] if sets.entry is None else sets.entry
-    for part in parts:
+    # The first n moments are the rows' entries, and the others their ends.
+    changes, factors = np.empty((size, 2 * n)), np.zeros((size, len(sets)))
+    changes[-1, :n], changes[-1, n:] = 1, -1
+    for change, factor, part in zip(changes, factors, parts):
         exposure = sets.accumulate(part.drift)
-        before = np.where(sets.first, 0, np.roll(exposure, 1))
-        changes.append(np.concatenate([before[entry], part.jump - exposure[sets.slot]]))
-        shared -= part.factor * exposure
-    change = np.array([*changes, np.repeat([1.0, -1.0], n)]) * np.tile(weights, 2)
-    factors = [*(part.factor for part in parts), shared]
-
+        change[:n] = previous(exposure, sets.first)[entry]
+        change[n:] = part.jump - exposure[sets.slot]
+        factor[:] = part.factor
+        factors[-1] -= factor * exposure
     slot = np.concatenate([entry, sets.slot])
-    owner = np.tile(np.arange(n) if cluster is None else cluster, 2)
-    order = order_within(np.argsort(slot, kind="stable"), owner)
-    slot, owner = slot[order], owner[order]
-    stratum = sets.stratum[slot]
-    first = np.append(True, (owner[1:] != owner[:-1]) | (stratum[1:] != stratum[:-1]))
-    state, variance = running_sums(change[:, order], first), np.zeros(len(sets))
-    for a, b in zip(*np.tril_indices(len(state))):
-        products = state[a] * state[b]
-        steps = products - np.where(first, 0, np.roll(products, 1))
-        total = sets.accumulate(np.bincount(slot, steps, len(sets)))
+    if cluster is None:
+        order, owner = np.add.outer(np.arange(n), [0, n]).ravel(), np.arange(n)
+    else:
+        order = order_within(order_within(np.arange(2 * n), slot), np.tile(cluster, 2))
+        owner = cluster * len(sets.strata_bounds) + sets.stratum[sets.slot]
+    steps = np.zeros((len(sets), size * (size + 1) // 2))
+    _product_steps(order, owner, slot, weights, changes, steps)
+    variance = np.zeros(len(sets))
+    for a, b, total in zip(*np.tril_indices(size), sets.accumulate(steps.T)):
         variance += (1 + (a != b)) * factors[a] * factors[b] * total
     return np.maximum(variance, 0)
+
+
+@kernel
+def _product_steps(
+    order: Ints, owner: Ints, slot: Ints, weights: Floats, changes: Floats, steps: Floats
+) -> None:
+    """Follow each owner through its moments, and note how its products change in each slot."""
+    n, size, current = len(weights), len(changes), -1
+    state, before = np.zeros(size), np.zeros(size)
+    for m in order:
+        row = m - n * (m >= n)
+        for a in range(size):
+            before[a] = state[a] if owner[row] == current else 0.0
+            state[a] = before[a] + weights[row] * changes[a, m]
+            for b in range(a + 1):
+                steps[slot[m], a * (a + 1) // 2 + b] += state[a] * state[b] - before[a] * before[b]
+        current = owner[row]

@@ -14,6 +14,7 @@ from pysurvstat.core.curves import Evaluator
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.errors import OptionError, listing, warn
 from pysurvstat.core.formatting import format_count, format_level, format_time
+from pysurvstat.core.frames import float_frame
 from pysurvstat.core.inference import critical_value, survival_limits, wald_columns
 from pysurvstat.core.product_limit import ratio
 from pysurvstat.core.report import Report, Section
@@ -96,7 +97,7 @@ class KaplanMeierResults(GroupedResults, PredictiveResults):
             # A limit can rise again, or be undefined; its first crossing is what counts.
             exponent = running_maxima(self._exponent(curve), grid.slots < 0)
             out[name] = grid.crossing(exponent, self._every, ones, (1 - q) * ones)
-        return pd.DataFrame(out, self.groups)
+        return float_frame(out, self.groups)
 
     def median(self, alpha: float = 0.05) -> pd.DataFrame:
         """The 0.5 `quantile`."""
@@ -110,7 +111,8 @@ class KaplanMeierResults(GroupedResults, PredictiveResults):
         """
         estimate, covariance = self._restricted_means(tau)
         columns = wald_columns(estimate, np.sqrt(covariance[0]), alpha)
-        return pd.DataFrame(columns, self.groups).drop(columns="pvalue")
+        del columns["pvalue"]
+        return float_frame(columns, self.groups)
 
     def _restricted_means(self, tau: float, reference: int = 0) -> tuple[Floats, Floats]:
         sets, origin = self.sets, min(0.0, float(self.sets.time.min()))
@@ -136,9 +138,8 @@ class KaplanMeierResults(GroupedResults, PredictiveResults):
         cluster = np.arange(self.nobs) if self._cluster is None else self._cluster
         cells = (sets.stratum[sets.slot], cluster)
         influence = sparse.coo_array((part.influence(sets, self._weights), cells)).tocsr()
-        return np.array(
-            [influence.power(2).sum(axis=1), influence @ influence[[reference]].toarray()[0]]
-        )
+        shared = influence @ influence[[reference]].toarray()[0]
+        return np.array([influence.power(2).sum(axis=1), shared])
 
     def _reference(self, reference: Any) -> int:
         labels = [label(group) for group in self.groups]
@@ -150,9 +151,8 @@ class KaplanMeierResults(GroupedResults, PredictiveResults):
         self, estimate: Floats, covariance: Floats, k: int, alpha: float, *, ratios: bool
     ) -> pd.DataFrame:
         with np.errstate(divide="ignore", invalid="ignore"):
-            value, slope = (
-                (np.log(estimate), 1 / estimate) if ratios else (estimate, 0 * estimate + 1)
-            )
+            value = np.log(estimate) if ratios else estimate
+            slope = 1 / estimate if ratios else np.ones(len(estimate))
             own = slope**2 * covariance[0]
             se = np.sqrt(np.maximum(own + own[k] - 2 * slope * slope[k] * covariance[1], 0))
             table = pd.DataFrame(wald_columns(value - value[k], se, alpha), self.groups)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pysurvstat.core.risksets import TIME_TOLERANCE
+from pysurvstat.core.sorting import order_within, sort_order
 from pysurvstat.core.types import Bools, Floats, Ints
 
 # With slices="auto", rows are halved if both halves get about this many. Fewer than AUTO_LEAST
@@ -17,7 +18,7 @@ def double_slices(time: Floats, event: Bools, group: Ints, slices: int | None) -
 
     `slices` of None sizes them to the rows.
     """
-    order = np.lexsort((time, group))
+    order = order_within(sort_order(time)[0], group)
     out, used = np.empty(len(time), dtype=np.intp), 0
     for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
         censored, events = rows[~event[rows]], rows[event[rows]]
