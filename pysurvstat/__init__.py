@@ -21,38 +21,27 @@ __version__ = "0.1.0"
 # Each name is imported when it is first used, so that a script pays only for what it calls.
 _MODULES = ("datasets", "metrics", "plots", "tables")
 _HOMES = {
-    "core.curves": ["SurvivalCurves"],
-    "core.surv": ["Surv"],
-    "models.cox": ["CoxKP", "CoxPH"],
-    "models.aft": ["AFT"],
-    "models.coxnet": ["CoxNet"],
-    "models.mtlr": ["MTLR"],
-    "models.forest": ["RandomSurvivalForest"],
-    "models.nonparametric": ["KaplanMeier"],
-    "models.reduction": ["SIR", "PartialSIR"],
-    "models.cox.screening": ["univariate_cox"],
-    "selection": [
-        "Impute",
-        "SelectCoxNet",
-        "SelectUnivariate",
-        "Standardize",
-        "SuperLearner",
-        "cross_validate",
-        "tune",
-    ],
-    "core.curves.incidence": ["IncidenceCurves"],
-    "models.competing": ["AalenJohansen", "CauseSpecificCox", "FineGray"],
-    "models.nonparametric.comparing": ["gray_test", "logrank", "pairwise_logrank"],
-    "preparation": ["build_intervals", "check_intervals", "split_follow_up"],
-    "selection.validating": ["optimism", "validate"],
-    "storage": ["load"],
+    "core.curves": "IncidenceCurves SurvivalCurves",
+    "core.surv": "Surv",
+    "models.aft": "AFT",
+    "models.competing": "AalenJohansen CauseSpecificCox FineGray",
+    "models.cox": "CoxKP CoxPH",
+    "models.cox.screening": "univariate_cox",
+    "models.coxnet": "CoxNet",
+    "models.forest": "RandomSurvivalForest",
+    "models.mtlr": "MTLR",
+    "models.nonparametric": "KaplanMeier gray_test logrank pairwise_logrank",
+    "models.reduction": "PartialSIR SIR",
+    "preparation": "build_intervals check_intervals split_follow_up",
+    "selection": "Impute SelectCoxNet SelectUnivariate Standardize SuperLearner "
+    "cross_validate optimism tune validate",
+    "storage": "load",
 }
-_HOME = {name: home for home, names in _HOMES.items() for name in names}
+_HOME = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
     from pysurvstat import datasets, metrics, plots, tables
-    from pysurvstat.core.curves import SurvivalCurves
-    from pysurvstat.core.curves.incidence import IncidenceCurves
+    from pysurvstat.core.curves import IncidenceCurves, SurvivalCurves
     from pysurvstat.core.surv import Surv
     from pysurvstat.models.aft import AFT
     from pysurvstat.models.competing import AalenJohansen, CauseSpecificCox, FineGray
@@ -61,8 +50,7 @@ if TYPE_CHECKING:
     from pysurvstat.models.coxnet import CoxNet
     from pysurvstat.models.forest import RandomSurvivalForest
     from pysurvstat.models.mtlr import MTLR
-    from pysurvstat.models.nonparametric import KaplanMeier
-    from pysurvstat.models.nonparametric.comparing import gray_test, logrank, pairwise_logrank
+    from pysurvstat.models.nonparametric import KaplanMeier, gray_test, logrank, pairwise_logrank
     from pysurvstat.models.reduction import SIR, PartialSIR
     from pysurvstat.preparation import build_intervals, check_intervals, split_follow_up
     from pysurvstat.selection import (
@@ -72,9 +60,10 @@ if TYPE_CHECKING:
         Standardize,
         SuperLearner,
         cross_validate,
+        optimism,
         tune,
+        validate,
     )
-    from pysurvstat.selection.validating import optimism, validate
     from pysurvstat.storage import load
 
 __all__ = [

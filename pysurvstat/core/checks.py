@@ -1,7 +1,7 @@
 """Checks on options and on rows of data."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -25,9 +25,8 @@ def number(
 ) -> None:
     """Require a finite number from `low` to `high`, or strictly between them."""
     real = isinstance(value, float | Real) and not isinstance(value, bool)
-    if not (real and math.isfinite(value)) or not (
-        low < value < high if strict else low <= value <= high
-    ):
+    inside = real and (low < value < high if strict else low <= value <= high)
+    if not inside or math.isinf(value):
         bounds = f"above {low}" if strict else f"of at least {low}"
         if high < math.inf:
             bounds += f" and below {high}" if strict else f" and at most {high}"
@@ -44,6 +43,11 @@ def flag(name: str, value: object, *, optional: bool = False) -> None:
     """Require True or False, since any text would count as true."""
     if not isinstance(value, bool | np.bool_) and not (optional and value is None):
         raise OptionError(f"{name} must be True or False, not {value!r}.")
+
+
+def texts(given: str | Iterable[Any]) -> list[str]:
+    """An option that takes one text or several."""
+    return [given] if isinstance(given, str) else [*map(str, given)]
 
 
 def refuse_rows(

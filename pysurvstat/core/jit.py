@@ -5,8 +5,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -22,8 +21,8 @@ def _compile(function: F, **flags: Any) -> F:
 def kernel(function: F) -> F:
     """Compile on first call, with strict IEEE arithmetic.
 
-    numba's cache notices changes to the kernel's own file only, so a kernel calls no kernel
-    from another file.
+    numba's cache notices changes to the kernel's own file only, so a kernel calls nothing
+    from another file but `primitives`.
     """
     return _compile(function)
 
@@ -36,17 +35,3 @@ def reduction_kernel(function: F) -> F:
 def inline(function: F) -> F:
     """A helper that is pasted into the kernels that call it."""
     return cast(F, register_jitable(forceinline=True, error_model="numpy")(function))
-
-
-@intrinsic
-def prefetch(context: Any, address: Any) -> Any:
-    """In a kernel, start loading the memory at an address. It is a hint, which cannot fail."""
-
-    def generate(target: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        # For writing; into the nearest cache; as data.
-        builder.call(hint, [builder.inttoptr(args[0], pointer), word(1), word(3), word(1)])
-
-    return numba.void(numba.intp), generate

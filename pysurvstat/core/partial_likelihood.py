@@ -14,12 +14,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysurvstat.core.jit import inline, kernel
 from pysurvstat.core.linear import add_products, add_squares
 from pysurvstat.core.newton import Derivatives
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.sweep import Sweep
-from pysurvstat.core.types import Bools, Floats, Ints
+from pysurvstat.core.ties import (
+    blend,
+    fill_hazards,
+    fill_slot_means,
+    fill_squared_increments,
+    fill_tie_sums,
+    spare_events,
+)
+from pysurvstat.core.types import Floats, Ints
 
 _BLOCK = 3072
 
@@ -73,9 +80,9 @@ class PartialLikelihood:
         hazard, relief = np.zeros(len(dying)), np.zeros(len(dying))
         logs, inverse = np.empty(len(shares)), np.empty(len(self._places))
         given = self._places, survivors, dying, self.denominators, shares
-        _hazards(*given, logs, hazard, relief, inverse)
+        fill_hazards(*given, logs, hazard, relief, inverse)
         expected = sets.over_follow_up(hazard)
-        _expect(risk, sets.event, sets.slot, relief, expected)
+        spare_events(risk, sets.event, sets.slot, relief, expected)
         value = float(self.observed.dot(eta) - shares.dot(np.log(logs, logs)))
         return Hazards(value, risk, expected, survivors, dying, hazard, inverse)
 
@@ -118,7 +125,7 @@ class PartialLikelihood:
             weights, tied_weights = np.empty(len(places)), np.empty(len(ties))
             everyone.fill(Z, state.risk, places, carry, means, state.inverse)
             tied.fill(Z, state.risk, ties, tied_carry, dead)
-            _blend(everyone.slots, places.start, means, dead, weights, tied_weights, *per_slot)
+            blend(everyone.slots, places.start, means, dead, weights, tied_weights, *per_slot)
             add_squares(means, weights, information, 0)
             add_squares(dead, tied_weights, information, 0)
         return Derivatives(state.value, gradient, information)
@@ -157,7 +164,7 @@ class PartialLikelihood:
         """Each slot's sum, over its denominators, of the events' weight over the square."""
         out = np.zeros(len(self.sets))
         per_slot = state.survivors, state.dying, self.event_weight, self.denominators
-        _squared_increments(*per_slot, out)
+        fill_squared_increments(*per_slot, out)
         return out
 
     def slot_means(self, Z: Floats, state: Hazards) -> Iterator[SlotMeans]:
@@ -165,16 +172,16 @@ class PartialLikelihood:
         everyone, tied, _ = self._sweeps
         means, dead = everyone.sums(Z, state.risk, state.inverse), tied.sums(Z, state.risk)
         out, ties = np.zeros((3, len(self.sets))), np.empty((len(tied.slots), 5))
-        _all_tie_sums(tied.slots, state.survivors, state.dying, self.denominators, ties)
+        fill_tie_sums(tied.slots, state.survivors, state.dying, self.denominators, ties)
         per_slot = state.inverse, self.event_weight, self.denominators
         for own, own_dead in zip(means, dead):
-            _slot_means(everyone.slots, own, own_dead, ties, *per_slot, out)
+            fill_slot_means(everyone.slots, own, own_dead, ties, *per_slot, out)
             yield SlotMeans(*out)
 
     def exposure(self, means: SlotMeans, state: Hazards) -> Floats:
         """Each row's expected events, each times the mean of its risk set."""
         out = self.sets.over_follow_up(means.flow)
-        _expect(state.risk, self.sets.event, self.sets.slot, means.spared, out)
+        spare_events(state.risk, self.sets.event, self.sets.slot, means.spared, out)
         return out
 
     def scores(self, Z: Floats, state: Hazards) -> Floats:
@@ -185,128 +192,3 @@ class PartialLikelihood:
             column += self.exposure(means, state)
             column -= self.observed * means.mean[self.sets.slot]
         return out.T
-
-
-@inline
-def _tie_sums(share: float, d: int) -> tuple[float, float, float, float, float]:
-    """With f = k / d and u = R / (R - f D), the means of u, fu, uu, fuu and ffuu."""
-    u1 = fu = uu = fuu = ffuu = 0.0
-    for k in range(d):
-        f = k / d
-        u = 1 / (1 - f * share)
-        u1 += u
-        fu += f * u
-        uu += u * u
-        fuu += f * u * u
-        ffuu += f * f * u * u
-    return u1 / d, fu / d, uu / d, fuu / d, ffuu / d
-
-
-@kernel
-def _all_tie_sums(slots: Ints, survivors: Floats, dying: Floats, counts: Ints, out: Floats) -> None:
-    for k in range(len(slots)):
-        g = slots[k]
-        sums = _tie_sums(dying[g] / (survivors[g] + dying[g]), counts[g])
-        out[k, 0], out[k, 1], out[k, 2], out[k, 3], out[k, 4] = sums
-
-
-@kernel
-def _squared_increments(
-    survivors: Floats, dying: Floats, event_weight: Floats, counts: Ints, out: Floats
-) -> None:
-    for g in range(len(out)):
-        total = survivors[g] + dying[g]
-        if counts[g] and total > 0:
-            out[g] = event_weight[g] / total * _tie_sums(dying[g] / total, counts[g])[2] / total
-
-
-@kernel
-def _slot_means(
-    slots: Ints,
-    means: Floats,
-    dead: Floats,
-    ties: Floats,
-    inverse: Floats,
-    event_weight: Floats,
-    counts: Ints,
-    out: Floats,
-) -> None:
-    k = 0
-    for m in range(len(slots)):
-        g, mean = slots[m], means[m]
-        rate = event_weight[g] * inverse[m]
-        if counts[g] == 1:
-            out[0, g], out[1, g] = mean, rate * mean
-        else:
-            own = dead[k] * inverse[m]
-            out[0, g] = ties[k, 0] * mean - ties[k, 1] * own
-            out[1, g] = rate * (ties[k, 2] * mean - ties[k, 3] * own)
-            out[2, g] = rate * (ties[k, 3] * mean - ties[k, 4] * own)
-            k += 1
-
-
-@kernel
-def _hazards(
-    slots: Ints,
-    survivors: Floats,
-    dying: Floats,
-    counts: Ints,
-    shares: Floats,
-    denominators: Floats,
-    hazard: Floats,
-    relief: Floats,
-    inverse: Floats,
-) -> None:
-    """Fill in the denominators, each slot's hazard, and the part that its events are spared."""
-    m = 0
-    for place in range(len(slots)):
-        g = np.uint64(slots[place])
-        denominators[m] = survivors[g] + dying[g]
-        inverse[len(slots) - 1 - place] = reciprocal = 1 / denominators[m]
-        whole, spared, k = shares[m] * reciprocal, 0.0, 1
-        while k < counts[g]:
-            gone = k / counts[g]
-            denominators[m + k] = survivors[g] + (1 - gone) * dying[g]
-            increment = shares[m + k] / denominators[m + k]
-            whole += increment
-            spared += increment * gone
-            k += 1
-        hazard[g], relief[g] = whole, spared
-        m += counts[g]
-
-
-@kernel
-def _expect(risk: Floats, event: Bools, slot: Ints, relief: Floats, exposure: Floats) -> None:
-    for i in range(len(risk)):
-        exposure[i] = risk[i] * (exposure[i] - event[i] * relief[slot[i]])
-
-
-@kernel
-def _blend(
-    slots: Ints,
-    begin: int,
-    means: Floats,
-    dead: Floats,
-    weights: Floats,
-    tied_weights: Floats,
-    inverse: Floats,
-    dying: Floats,
-    event_weight: Floats,
-    counts: Ints,
-) -> None:
-    """Make vectors and weights whose squares add up to minus those of the risk-set means.
-
-    Efron's d means are all blends of two sums, so two vectors stand for them however large d is.
-    """
-    k = 0
-    for m in range(len(weights)):
-        g, scale = slots[begin + m], inverse[begin + m]
-        weights[m] = -event_weight[g]
-        if counts[g] > 1:
-            _, _, uu, fuu, ffuu = _tie_sums(dying[g] * scale, counts[g])
-            for j in range(len(means)):
-                dead[j, k] *= scale
-                means[j, m] -= fuu / uu * dead[j, k]
-            tied_weights[k] = weights[m] * (ffuu - fuu * fuu / uu)
-            weights[m] *= uu
-            k += 1

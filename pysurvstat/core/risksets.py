@@ -21,7 +21,8 @@ from typing import Any
 import numpy as np
 
 from pysurvstat.core import checks
-from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.jit import kernel
+from pysurvstat.core.primitives import two_sum
 from pysurvstat.core.sorting import number_runs, order_within, sort_order
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats, Ints
@@ -179,14 +180,6 @@ def _running_sums(values: Floats, first: Bools) -> None:
             values[j, g] = total
 
 
-@inline
-def _add(total: float, error: float, value: float) -> tuple[float, float]:
-    """Knuth's two-sum: the new total, and all that rounding has dropped from it."""
-    new = total + value
-    part = new - total
-    return new, error + ((total - (new - part)) + (value - part))
-
-
 @kernel
 def _totals(
     values: Floats,
@@ -205,16 +198,16 @@ def _totals(
         deaths = 0
         for i in range(np.uint64(bounds[g]), np.uint64(bounds[g + 1])):
             died = values[i] * event[i]
-            dead, dead_error = _add(dead, dead_error, died)
-            total, error = _add(total, error, values[i] - died)
+            dead, dead_error = two_sum(dead, dead_error, died)
+            total, error = two_sum(total, error, values[i] - died)
             deaths += event[i]
         members += bounds[g + 1] - bounds[g]
         survivors[g] = (total + error) * (members > deaths)
         dying[g] = dead + dead_error
-        total, error = _add(total, error + dead_error, dead)
+        total, error = two_sum(total, error + dead_error, dead)
         if len(entrants):
             for k in range(entry_bounds[g], entry_bounds[g + 1]):
-                total, error = _add(total, error, -values[entrants[k]])
+                total, error = two_sum(total, error, -values[entrants[k]])
                 members -= 1
         if first[g] or members == 0:
             total = error = 0.0
@@ -231,7 +224,7 @@ def _over_follow_up(
             total = error = 0.0
         if len(entry):
             earlier[g, 0], earlier[g, 1] = total, error
-        total, error = _add(total, error, increments[g])
+        total, error = two_sum(total, error, increments[g])
         for i in range(np.uint64(bounds[g]), np.uint64(bounds[g + 1])):
             if len(entry):
                 out[i] = (total - earlier[entry[i], 0]) + (error - earlier[entry[i], 1])

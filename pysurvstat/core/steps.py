@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
+from pysurvstat.core import checks
 from pysurvstat.core.errors import FormulaError, OptionError, suggest
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.table import Table
@@ -44,7 +45,7 @@ class Training:
     def resolve(self, columns: str | Iterable[str], *, strict: bool = True) -> list[str]:
         """The columns that block and column names stand for."""
         names: list[str] = []
-        for name in [columns] if isinstance(columns, str) else map(str, columns):
+        for name in checks.texts(columns):
             if name in self.blocks:
                 names += [member for member in self.blocks[name] if member in self.table]
             elif name in self.table:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.primitives import two_sum
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.types import Bools, Floats, Ints
 
@@ -109,13 +110,11 @@ def _plan(
 
 @inline
 def _step(total: float, error: float, value: float, careful: bool) -> tuple[float, float, float]:
-    """Add. If rows will be subtracted again, keep what rounding drops (Knuth's two-sum)."""
-    new = total + value
+    """The new total, its error and their sum. The error matters only if rows will leave again."""
     if not careful:
-        return new, error, new
-    part = new - total
-    error += (total - (new - part)) + (value - part)
-    return new, error, new + error
+        return total + value, error, total + value
+    total, error = two_sum(total, error, value)
+    return total, error, total + error
 
 
 @kernel

@@ -151,6 +151,14 @@ class Coding:
                 found |= {self.names[j]: slice(j, j + 1) for j in range(span.start, span.stop)}
         return found
 
+    @property
+    def hides_intercept(self) -> bool:
+        """Whether some term is made of factors alone, with a column for every level."""
+        return any(
+            all(self.variables[v].counts is not None and not reduced for v, reduced in part)
+            for part in self.parts
+        )
+
     @classmethod
     def learn(
         cls, terms: Terms, values: dict[int, Any], n: int, intercept: str, lenient: bool

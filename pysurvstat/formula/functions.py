@@ -145,6 +145,7 @@ FUNCTIONS |= {"np.minimum": FUNCTIONS["pmin"], "np.maximum": FUNCTIONS["pmax"]}
 # A column of the same name comes first, so T can be a time.
 CONSTANTS: dict[str, Any] = {
     **{name: Contrast(kind) for name, kind in _CONTRASTS.items()},
+    **{kind: Contrast(kind) for kind in ("sum", "helmert", "poly", "SAS")},
     **dict.fromkeys(["Treatment", "contr.treatment"], Contrast()),
     **dict.fromkeys(["NA", "NaN", "np.nan"], np.nan),
     **dict.fromkeys(["Inf", "np.inf"], np.inf),

@@ -11,6 +11,7 @@ from pysurvstat.core import checks
 from pysurvstat.core.columns import Factor, cross, is_missing, to_factor, to_numbers
 from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.errors import DataError, OptionError
+from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.steps import FittedStep
 from pysurvstat.core.table import Table, as_table, row_blocks
 from pysurvstat.core.types import Bools, Floats, Ints
@@ -60,6 +61,22 @@ class NewRows:
         out = np.full((len(self.index), *values.shape[1:]), np.nan)
         out[~self.missing] = values
         return out
+
+    def series(self, values: Floats, name: str) -> pd.Series:
+        """`spread`, under the rows' labels."""
+        return pd.Series(self.spread(values), self.index, name=name, copy=False)
+
+    def linear(self, coefficients: Floats, center: Floats | None = None) -> Floats:
+        """The linear predictor of the complete rows, offset included."""
+        out = linear_predictor(self.X, coefficients, center)
+        out += self.offset
+        return out
+
+    def uncentred(self, coefficients: Floats, kind: str) -> pd.Series:
+        """The linear predictor ("lp") or its exponential ("risk")."""
+        checks.choice("kind", kind, ("lp", "risk"))
+        lp = self.linear(coefficients)
+        return self.series(lp if kind == "lp" else np.exp(lp), kind)
 
     def curves(self, evaluator: Evaluator) -> SurvivalCurves:
         """The curves of all the rows, given an evaluator of the complete ones."""

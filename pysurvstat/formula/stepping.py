@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from pysurvstat.core import checks
 from pysurvstat.core.errors import OptionError
 from pysurvstat.core.steps import FittedStep, Step, Training
 from pysurvstat.core.table import Table
@@ -21,7 +22,7 @@ def check_blocks(blocks: Blocks, table: Table) -> Blocks:
     for name, columns in blocks.items():
         if name in table:
             raise OptionError(f"The block {name!r} has the name of a column. Rename it.")
-        checked[name] = [columns] if isinstance(columns, str) else list(map(str, columns))
+        checked[name] = checks.texts(columns)
         for absent in (column for column in checked[name] if column not in table):
             table[absent]
     return checked

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pysurvstat.core.jit import inline, kernel, prefetch
+from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.primitives import prefetch
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.sorting import order_within, sort_order
 from pysurvstat.core.types import Bools, Floats, Ints

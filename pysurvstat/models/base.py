@@ -13,7 +13,8 @@ from pysurvstat.core.errors import DataError, OptionError, suggest
 from pysurvstat.core.surv import Surv, as_surv
 from pysurvstat.core.table import as_table
 from pysurvstat.core.types import Ints
-from pysurvstat.formula.design import Design, Needs, build_design
+from pysurvstat.formula.building import build_design
+from pysurvstat.formula.design import Design, Needs
 from pysurvstat.formula.source import Source
 from pysurvstat.formula.terms import read_formula
 from pysurvstat.models.options import CONTROLS, Controls, Options
@@ -75,6 +76,12 @@ class Model(ABC, Generic[O, R]):
         read = cls.Options.read(options, cls.__name__)
         source = Source.from_formula(read_formula(formula), data, read.row_inputs(), read.context)
         return cls.from_source(source, read)
+
+    @classmethod
+    def from_either(cls, formula: Any, data: Any, **options: Any) -> Self:
+        """For the functions that take a formula and a table, or a `Surv` and columns."""
+        build: Any = cls.from_formula if isinstance(formula, str) else cls
+        return build(formula, data, **options)
 
     @classmethod
     def from_source(cls, source: Source, options: O) -> Self:
@@ -179,9 +186,8 @@ class Model(ABC, Generic[O, R]):
 
     def data_needs(self) -> Needs:
         """What the data must be like under these options."""
-        return self.needs._replace(
-            name=type(self).__name__, roles=frozenset(self.options.row_inputs())
-        )
+        roles = frozenset(self.options.row_inputs())
+        return self.needs._replace(name=self.needs.name or type(self).__name__, roles=roles)
 
     def design(self) -> Design:
         """The model matrix `X`, its column `names`, and the other arrays of the complete rows."""

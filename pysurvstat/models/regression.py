@@ -29,7 +29,7 @@ from pysurvstat.core.report import Section
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.coding import INTERCEPT
 from pysurvstat.formula.design import Design
-from pysurvstat.models import comparisons
+from pysurvstat.models import comparisons, contrasts
 from pysurvstat.models.estimates import Estimates
 from pysurvstat.models.results import Results
 from pysurvstat.models.term_data import describe_terms
@@ -37,6 +37,19 @@ from pysurvstat.models.term_data import describe_terms
 
 def _format_ratio(value: float) -> str:
     return "" if math.isnan(value) else format_number(value)
+
+
+@np.errstate(all="ignore")
+def coefficient_frame(
+    wald: Mapping[str, Floats], index: pd.Index, effect: str, mask: Floats | float = 1.0
+) -> pd.DataFrame:
+    """`summary_frame`'s columns, from `wald_columns`. A NaN in `mask` blanks a row's ratios."""
+    columns = {"coef": wald["estimate"], "se": wald["se"], "z": wald["estimate"] / wald["se"]}
+    columns |= {name: wald[name] for name in ("pvalue", "lower", "upper")}
+    if key := effect.replace(" ", "_"):
+        ratios = np.exp([wald["estimate"], wald["lower"], wald["upper"]]) * mask
+        columns.update(zip((key, f"{key}_lower", f"{key}_upper"), ratios))
+    return float_frame(columns, index)
 
 
 class RegressionResults(Results, LikelihoodModelResults):
@@ -197,15 +210,9 @@ class RegressionResults(Results, LikelihoodModelResults):
 
         If a step built or chose terms with sight of the outcomes, ``pvalue_valid`` marks the rest.
         """
-        (coef, se, z), (lower, upper) = self._wald, self._limits(alpha)
-        names = ["coef", "se", "z", "pvalue", "lower", "upper"]
-        columns = [coef, se, z, self._pvalues, lower, upper]
-        if self.effect:
-            key = self.effect.replace(" ", "_")
-            names += [key, f"{key}_lower", f"{key}_upper"]
-            with np.errstate(over="ignore"):
-                columns += list(np.exp([coef, lower, upper]) * self._is_effect)
-        frame = float_frame(dict(zip(names, columns)), self._index)
+        (coef, se, _), (lower, upper) = self._wald, self._limits(alpha)
+        wald = {"estimate": coef, "se": se, "pvalue": self._pvalues, "lower": lower, "upper": upper}
+        frame = coefficient_frame(wald, self._index, self.effect, self._is_effect)
         if self.fitted_terms:
             frame["pvalue_valid"] = ~self._index.isin(self.fitted_terms)
         return frame
@@ -357,7 +364,7 @@ class RegressionResults(Results, LikelihoodModelResults):
             ``estimate``, ``lower`` and ``upper`` on the scale of the model's ratio, if it has one;
             ``coef`` and ``se`` on that of the linear predictor; and the Wald ``pvalue``.
         """
-        index, coef, se = comparisons.contrast(self, setting, reference, at or {})
+        index, coef, se = contrasts.contrast(self, setting, reference, at or {})
         wald = wald_columns(coef, se, alpha)
         with np.errstate(over="ignore"):
             shown = {

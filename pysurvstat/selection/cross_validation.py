@@ -15,17 +15,10 @@ from pysurvstat.core.formatting import format_count, format_number
 from pysurvstat.core.report import Report, Section, Summarised, describe_rows
 from pysurvstat.models.base import Model
 from pysurvstat.models.options import Controls
-from pysurvstat.selection.resampling import (
-    Checked,
-    HeldOut,
-    Outcome,
-    Split,
-    check_models,
-    describe_error,
-    make_splits,
-    run_folds,
-)
+from pysurvstat.selection.batches import Checked, check_models
+from pysurvstat.selection.resampling import HeldOut, Outcome, describe_error, run_folds
 from pysurvstat.selection.scoring import METRICS, Scorer, check_scoring, standard_metrics
+from pysurvstat.selection.splits import Split, make_splits
 
 
 @dataclass(frozen=True)

@@ -5,34 +5,19 @@ folds share is what no outcome and no covariate value can affect: the parsed for
 factors' levels and, where the formula learns nothing else, the coded matrix.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
-from pysurvstat.core import checks
-from pysurvstat.core.columns import to_column, to_factor
 from pysurvstat.core.curves import SurvivalCurves
-from pysurvstat.core.errors import DataError, OptionError, collected_warnings
-from pysurvstat.core.folds import make_folds
+from pysurvstat.core.errors import collected_warnings
 from pysurvstat.core.parallel import one_blas_thread, parallel_map, workers
-from pysurvstat.core.steps import FittedStep, Step, Training
+from pysurvstat.core.steps import FittedStep
 from pysurvstat.core.surv import Surv
-from pysurvstat.core.types import Ints
-from pysurvstat.formula.design import Design
 from pysurvstat.models.base import Model
 from pysurvstat.models.options import Controls
-
-
-@dataclass(frozen=True)
-class Split:
-    """Positions among the model's raw rows."""
-
-    repeat: int
-    fold: int
-    train: Ints
-    test: Ints
+from pysurvstat.selection.batches import Batch, Checked, sharing_steps
+from pysurvstat.selection.splits import Split
 
 
 @dataclass
@@ -58,155 +43,6 @@ def describe_error(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def make_splits(
-    source: Any, rows: Ints, units: Ints | None, folds: Any, repeats: int, seed: int
-) -> list[Split]:
-    """Splits of the usable `rows`. `folds` is their number, or each raw row's fold."""
-    checks.count("repeats", repeats)
-    checks.count("seed", seed, 0)
-    y = source.y[rows]
-    if np.ndim(folds):
-        checks.shared_index({"the model": source.table, "folds": folds})
-        labels = [to_factor(to_column(folds, "folds"))[rows].without_unused().codes]
-        if repeats > 1 or labels[0].min() < 0 or labels[0].max() < 1:
-            raise OptionError("Given folds must be two or more, cover every row, and not repeat.")
-        if units is not None and len(np.unique([units, labels[0]], axis=1).T) > len(
-            np.unique(units)
-        ):
-            raise OptionError("These folds split the rows of a subject or cluster.")
-    else:
-        checks.count("folds", folds, 2)
-        if units is None:
-            _check_one_row_each(y)
-        rng = np.random.default_rng(seed)
-        labels = [make_folds(y, folds, rng, units) for _ in range(repeats)]
-    return [
-        Split(repeat, fold, rows[own != fold], rows[own == fold])
-        for repeat, own in enumerate(labels)
-        for fold in range(own.max() + 1)
-    ]
-
-
-def _check_one_row_each(y: Surv) -> None:
-    """A subject's later rows start where an earlier one stopped, and must not be held out alone."""
-    if y.continues():
-        raise OptionError(
-            "Some (start, stop] rows start where others stop, so they may belong to one subject. "
-            'Name the subjects with groups="id" or cluster(id), so that each stays in one fold. '
-            "If every row is its own subject, pass groups=range(len(data))."
-        )
-
-
-class _Once:
-    """A step that learns once in a fold, however many candidates begin with the same steps."""
-
-    def __init__(self, step: Step, memory: dict[Any, FittedStep], history: tuple[int, ...]) -> None:
-        self.step, self.memory, self.history = step, memory, history
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.__dict__.get("step"), name)
-
-    def learn(self, training: Training) -> FittedStep:
-        key = self.history, len(training.y), training.weights is None, len(training.needed)
-        if key not in self.memory:
-            self.memory[key] = self.step.learn(training)
-        return self.memory[key]
-
-
-def _sharing_steps(model: Model, memory: dict[Any, FittedStep]) -> Model:
-    steps = getattr(model.options, "steps", ())
-    if not steps or model.composite:
-        return model
-    own = tuple(id(value) for value in model.options.row_inputs().values() if value is not None)
-    once = [
-        _Once(step, memory, own + tuple(map(id, steps[: k + 1]))) for k, step in enumerate(steps)
-    ]
-    return model.from_source(model.source, replace(model.options, steps=once))
-
-
-def _design_key(model: Model) -> tuple[Any, ...]:
-    """Equal for models that can be fitted from one design."""
-    options = model.options.as_dict()
-    values = [options.get(name) for name in sorted(model.options.shaping())]
-    return type(model), *(v if isinstance(v, str) else id(v) if _given(v) else None for v in values)
-
-
-def _given(value: Any) -> bool:
-    return value is not None and not (isinstance(value, list | tuple) and not value)
-
-
-@dataclass
-class Batch:
-    """Models that share a design, and their places among all the candidates."""
-
-    places: list[int]
-    models: list[Model]
-    coded: Design | None = None
-    """The design of all rows, if the folds may share it."""
-
-
-@dataclass(frozen=True)
-class Checked:
-    """Candidates after one look at the whole table, which runs the checks on labels."""
-
-    batches: list[Batch]
-    errors: dict[int, Exception]
-    rows: Ints
-    units: Ints | None
-    dropped: dict[str, int]
-    design: Design
-
-    def only(self, places: Sequence[int]) -> "Checked":
-        """These candidates alone."""
-        batches = []
-        for batch in self.batches:
-            if kept := [k for k, place in enumerate(batch.places) if place in places]:
-                batches.append(
-                    Batch(
-                        [batch.places[k] for k in kept],
-                        [batch.models[k] for k in kept],
-                        batch.coded,
-                    )
-                )
-        return replace(self, batches=batches, errors={})
-
-
-def check_models(models: Sequence[Model]) -> Checked:
-    """Group the models by design, and find the rows that all of them can use."""
-    grouped: dict[Any, Batch] = {}
-    for place, model in enumerate(models):
-        batch = grouped.setdefault(place if model.composite else _design_key(model), Batch([], []))
-        batch.places.append(place)
-        batch.models.append(model)
-    errors, designs, batches, memory = {}, [], [], dict[Any, FittedStep]()
-    for batch in grouped.values():
-        try:
-            with collected_warnings(), one_blas_thread():
-                design = _sharing_steps(batch.models[0], memory).design()
-        except Exception as error:
-            errors.update(dict.fromkeys(batch.places, error))
-            continue
-        labels = design.recipe.labels()
-        batch.models = [
-            model.from_source(model.source.for_folds(labels), model.options)
-            for model in batch.models
-        ]
-        batch.coded = design if design.recipe.is_fixed() and not batch.models[0].composite else None
-        designs.append(design)
-        batches.append(batch)
-    if not designs:
-        raise errors[0]
-    fewest = min(designs, key=lambda design: len(design.positions))
-    common = np.all([np.isin(fewest.positions, design.positions) for design in designs], axis=0)
-    dropped = dict(fewest.dropped)
-    if not common.all():
-        dropped["covariates that another candidate lacks"] = int(np.count_nonzero(~common))
-    if not common.any():
-        raise DataError("No row is complete for all the candidates.")
-    units = None if fewest.units is None else fewest.units[common]
-    return Checked(batches, errors, fewest.positions[common], units, dropped, fewest)
-
-
 def _fit_batch(
     batch: Batch, split: Split, controls: Controls, memory: dict[Any, FittedStep]
 ) -> Iterator[Callable[[], HeldOut]]:
@@ -222,7 +58,7 @@ def _fit_batch(
         yield lambda: HeldOut(results, predict(testing.table), testing.y, training.y)
         return
     if batch.coded is None:
-        design = replace(_sharing_steps(models[0], memory).design(), shared=True)
+        design = replace(sharing_steps(models[0], memory).design(), shared=True)
         rows = design.rows(testing.table)
     else:
         design, rows = batch.coded.split(split.train, split.test)

@@ -14,16 +14,11 @@ from pysurvstat.core.parallel import one_blas_thread
 from pysurvstat.formula.design import Design
 from pysurvstat.models.base import Model
 from pysurvstat.models.options import Controls, PredictiveOptions
-from pysurvstat.selection.resampling import (
-    HeldOut,
-    Outcome,
-    check_models,
-    describe_error,
-    make_splits,
-    run_folds,
-)
+from pysurvstat.selection.batches import check_models
+from pysurvstat.selection.resampling import HeldOut, Outcome, describe_error, run_folds
 from pysurvstat.selection.results import SelectionResults
 from pysurvstat.selection.scoring import METRICS, Scorer, check_scoring
+from pysurvstat.selection.splits import make_splits
 from pysurvstat.selection.stacking import stacking_weights
 
 

@@ -9,8 +9,10 @@ from pysurvstat.core.curves.combined import mixture
 from pysurvstat.core.errors import collected_warnings
 from pysurvstat.core.types import Floats
 from pysurvstat.models.options import Controls
-from pysurvstat.selection.resampling import Checked, HeldOut, Split, run_folds
+from pysurvstat.selection.batches import Checked
+from pysurvstat.selection.resampling import HeldOut, run_folds
 from pysurvstat.selection.scoring import Scorer
+from pysurvstat.selection.splits import Split
 
 
 def _without_fit(held: HeldOut) -> HeldOut:

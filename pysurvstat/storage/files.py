@@ -1,9 +1,11 @@
 """The zip around a model: its version, its checksums, and writing it in one step."""
 
+import errno
 import hashlib
 import io
 import json
 import os
+import shutil
 import uuid
 import zipfile
 from collections.abc import Mapping
@@ -43,9 +45,13 @@ def save(results: Any, path: Any, *, intervals: bool = False) -> None:
     """Write beside the target and then rename, so that a failure leaves any old file whole."""
     (text, arrays), path = _encode(results, intervals), Path(path).resolve()
     _enforce(len(text) + sum(array.nbytes + 1024 for array in arrays), len(text))
+    if not path.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "There is no such folder", str(path.parent))
     partial, digests = path.with_name(f".{uuid.uuid4().hex}.part"), {}
     try:
         with open(partial, "xb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
             with zipfile.ZipFile(file, "w") as archive:
 
                 def add(name: str, content: bytes) -> None:

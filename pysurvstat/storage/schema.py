@@ -62,7 +62,7 @@ MODELS = {name: Record(f"{module}.{name}", "source options") for name, module in
 RESULTS = {
     "cox": Record("models.cox.results.CoxResults", _COX, cached=_COX_TESTS, means=_COX_MEANS),
     "firth": Record(
-        "models.cox.results.FirthResults",
+        "models.cox.firth_results.FirthResults",
         _COX + "_pvalues _known_limits",
         "firth",
         cached=f"{_COX_TESTS} lr_test",
@@ -177,7 +177,7 @@ _PARTS = {
     ),
     "product_limit": Record("core.product_limit.ProductLimit", "survivors n_event first"),
     "mtlr_parameters": Record(
-        "models.mtlr.results.Parameters", "points center deviation bias weights"
+        "models.mtlr.curves.Parameters", "points center deviation bias weights"
     ),
     "trees": Record(
         "models.forest.forest.Forest",

@@ -13,7 +13,6 @@ from pysurvstat.core.slips import check_not_identifier, check_text
 from pysurvstat.core.table import Table as Data
 from pysurvstat.core.types import Bools, Floats
 from pysurvstat.tables import balance
-from pysurvstat.tables.footnotes import read_notes
 from pysurvstat.tables.labels import Labels
 from pysurvstat.tables.styles import Style, read_style
 from pysurvstat.tables.table import Table
@@ -101,9 +100,9 @@ def baseline(
     """
     table, form = Data(data), read_style(style, digits)
     words = Labels(labels, levels, table.names)
-    chosen = [n for n in table.names if n != by] if columns is None else read_notes(columns)
-    means = chosen * mean if isinstance(mean, bool) else read_notes(mean)
-    counted = [*read_notes(categorical), *words.levels]
+    chosen = [n for n in table.names if n != by] if columns is None else checks.texts(columns)
+    means = chosen * mean if isinstance(mean, bool) else checks.texts(mean)
+    counted = [*checks.texts(categorical), *words.levels]
     for name in (*means, *counted):
         table[name]
     if tests and by is None:
@@ -165,5 +164,11 @@ def baseline(
             own.append(f"Left out: {lost:,} with {words.name(by)} missing.")
     own += [f"P-values: {'; '.join(used)}."] * bool(used)
     return Table(
-        header, rows, pd.DataFrame(records), 1, title, own + read_notes(notes), frozenset(indented)
+        header,
+        rows,
+        pd.DataFrame(records),
+        1,
+        title,
+        own + checks.texts(notes),
+        frozenset(indented),
     )

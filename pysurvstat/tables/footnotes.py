@@ -1,15 +1,10 @@
 """What a reader must know about the fits behind a table."""
 
-from collections.abc import Iterable
 from typing import Any
 
 FITTED_MARK = "†"
 FITTED_NOTE = "The p-value of a term fitted or selected on the same outcomes is no valid test."
 _FACTS = ("Ties", "Weights", "Strata", "Variance", "Penalty")
-
-
-def read_notes(notes: str | Iterable[str]) -> list[str]:
-    return [notes] if isinstance(notes, str) else [str(note) for note in notes]
 
 
 def footnotes(models: dict[str, Any]) -> list[str]:

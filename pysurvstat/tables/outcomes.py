@@ -1,4 +1,4 @@
-"""Tables of survival by group, and of cross-validated models."""
+"""The table of survival or incidence by group."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pysurvstat.core import checks
 from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.errors import OptionError
 from pysurvstat.core.formatting import format_level, format_time
-from pysurvstat.tables.footnotes import read_notes
 from pysurvstat.tables.labels import Labels
 from pysurvstat.tables.styles import read_style
 from pysurvstat.tables.table import Table
@@ -26,9 +26,8 @@ def group_names(res: Any, labels: Any, levels: Any) -> list[str]:
 
 def chosen_cause(res: Any, cause: Any) -> Any:
     """The cause that is asked for, or the model's own; None where there is only one."""
-    y = res.design.y
-    if y.type == "mstate":
-        return y.causes[y.cause_position(res.model.options.cause if cause is None else cause)]
+    if res.design.y.type == "mstate":
+        return res.causes[res.chosen(cause)]
     if cause is not None:
         raise OptionError("cause= needs a fitted AalenJohansen model.")
     return None
@@ -97,46 +96,5 @@ def survival(
     frame = pd.concat(parts, ignore_index=True)
     frame = frame.reindex(columns=["group", "measure", "time", "n", "events", *limits])
     return Table(
-        header, [list(row) for row in zip(*columns)], frame, 1, title, own + read_notes(notes)
+        header, [list(row) for row in zip(*columns)], frame, 1, title, own + checks.texts(notes)
     )
-
-
-def comparison(
-    results: Mapping[str, Any],
-    *,
-    style: str = "plain",
-    digits: int = 3,
-    title: str = "",
-    notes: str | Iterable[str] = (),
-) -> Table:
-    """Results of `cross_validate`, by name, as mean ± SD over their folds."""
-    from pysurvstat.selection.scoring import METRICS
-
-    if (
-        not isinstance(results, Mapping)
-        or not all(hasattr(cv, "folds") for cv in results.values())
-        or not results
-    ):
-        raise OptionError("comparison() needs a dict of the results of cross_validate.")
-    form = read_style(style, digits)
-    summaries = {name: cv.summary_frame() for name, cv in results.items()}
-    frame = pd.concat(summaries, names=["model", "metric"])
-    metrics, rows, own = frame.index.unique("metric"), [], ["Mean ± SD over the held-out folds."]
-    for name, found in summaries.items():
-        cells = []
-        for mean, sd, _ in found.reindex(metrics).to_numpy():
-            # A time needs fewer decimals than a probability does.
-            shown = max(form.digits - len(f"{abs(mean):.0f}") * (abs(mean) >= 1), 0)
-            cells.append(
-                "NA" if np.isnan(mean) else " ± ".join(form.number(v, shown) for v in (mean, sd))
-            )
-        rows.append([str(name), *cells])
-        if lost := int(results[name].scores.isna().any(axis=1).sum()):
-            own.append(
-                f"{name}: a score is missing in {lost} of {len(results[name].scores)} folds."
-            )
-    first, *others = results.values()
-    if not all(cv.folds.equals(first.folds) and cv.tau == first.tau for cv in others):
-        own.append("The models were judged on different rows, folds or horizons.")
-    header = ["Model", *(METRICS[metric][0] for metric in metrics)]
-    return Table(header, rows, frame, 1, title, own + read_notes(notes))

@@ -1,5 +1,6 @@
 """Regression tables."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from math import isnan
@@ -12,10 +13,12 @@ from pysurvstat.core import checks
 from pysurvstat.core.errors import OptionError
 from pysurvstat.core.formatting import format_level
 from pysurvstat.tables.effects import Line, Terms, known_names
-from pysurvstat.tables.footnotes import FITTED_MARK, footnotes, read_notes
+from pysurvstat.tables.footnotes import FITTED_MARK, footnotes
 from pysurvstat.tables.labels import Labels
 from pysurvstat.tables.styles import Style, read_style
 from pysurvstat.tables.table import Table
+
+_Key = tuple[str, str, bool, int]
 
 
 def regression(
@@ -73,7 +76,7 @@ def regression(
     models = by_name(models)
     form = read_style(style or ("scientific" if layout == "stacked" else "plain"), digits)
     words = Labels(labels, levels, set().union(*map(known_names, models.values())))
-    notes = footnotes(models) + read_notes(notes)
+    notes = footnotes(models) + checks.texts(notes)
     if layout == "stacked":
         return _stacked(models, words, form, title, notes)
     sides = {name: (res, Terms(res, words, alpha).lines()) for name, res in models.items()}
@@ -98,7 +101,7 @@ def univariable(
     """
     terms = Terms(res, Labels(labels, levels, known_names(*by_name(res).values())), alpha)
     sides = {"Univariable": (res, terms.lines(alone=True)), "Multivariable": (res, terms.lines())}
-    notes = [*footnotes({"": res}), "All fits use the same rows.", *read_notes(notes)]
+    notes = [*footnotes({"": res}), "All fits use the same rows.", *checks.texts(notes)]
     return _side_by_side(sides, read_style(style, digits), alpha, title, notes)
 
 
@@ -132,17 +135,22 @@ def effect_heading(res: Any, alpha: float) -> str:
     return f"{(res.effect or 'coefficient').capitalize()} ({format_level(alpha)} CI)"
 
 
-def _merged(sides: Iterable[list[Line]]) -> dict[tuple[str, str, bool], Line]:
+def _keyed(lines: list[Line]) -> dict[_Key, Line]:
+    """Lines by what matches them across models. Two that read alike stay two."""
+    seen, keyed = Counter[tuple[str, str, bool]](), {}
+    for line in lines:
+        seen[text := (line.term, line.label, line.indented)] += 1
+        keyed[(*text, seen[text])] = line
+    return keyed
+
+
+def _merged(sides: Iterable[dict[_Key, Line]]) -> dict[_Key, Line]:
     """Every line of any model, with those of one term together."""
-    by_term: dict[str, dict[tuple[str, str, bool], Line]] = {}
+    by_term: dict[str, dict[_Key, Line]] = {}
     for lines in sides:
-        for line in lines:
-            by_term.setdefault(line.term, {}).setdefault(_key(line), line)
+        for key, line in lines.items():
+            by_term.setdefault(line.term, {}).setdefault(key, line)
     return {key: line for own in by_term.values() for key, line in own.items()}
-
-
-def _key(line: Line) -> tuple[str, str, bool]:
-    return line.term, line.label, line.indented
 
 
 def _cells(line: Line, values: Any, form: Style) -> list[str]:
@@ -160,18 +168,19 @@ def _side_by_side(
     title: str,
     notes: list[str],
 ) -> Table:
-    merged = _merged(lines for _, lines in sides.values())
+    keyed = {name: _keyed(lines) for name, (_, lines) in sides.items()}
+    merged = _merged(keyed.values())
     place = {key: k for k, key in enumerate(merged)}
-    marked = {_key(line) for _, lines in sides.values() for line in lines if line.fitted}
+    marked = {key for lines in keyed.values() for key, line in lines.items() if line.fitted}
     rows = [[line.label + f" {FITTED_MARK}" * (key in marked)] for key, line in merged.items()]
     header, spanners, records, counted = ["Variable"], [("", 1)], [], None
-    for name, (res, lines) in sides.items():
+    for name, (res, _) in sides.items():
         cells, counts = [["", ""]] * len(rows), [""] * len(rows)
-        for line in lines:
+        for key, line in keyed[name].items():
             values = np.array([line.coef, line.lower, line.upper])
             with np.errstate(over="ignore"):
                 values = np.exp(values) if res.effect else values
-            k = place[_key(line)]
+            k = place[key]
             cells[k] = _cells(line, values, form)
             counts[k] = "" if isnan(line.n) else f"{line.events:,}/{line.n:,}"
             numbers = dict(zip(("estimate", "lower", "upper"), values))

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pysurvstat.core import limits
+from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import Factor, to_factor
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.slips import check_text
 from pysurvstat.models.term_data import events_of
-from pysurvstat.tables.footnotes import footnotes, read_notes
+from pysurvstat.tables.footnotes import footnotes
 from pysurvstat.tables.labels import Labels
 from pysurvstat.tables.regressions import by_name, effect_heading
 from pysurvstat.tables.styles import read_style
@@ -66,7 +66,7 @@ def subgroups(
     by_name(res)
     if not res.model.formula:
         raise OptionError("Subgroup effects need a model made from a formula.")
-    by, form, model = read_notes(by), read_style(style, digits), res.model
+    by, form, model = checks.texts(by), read_style(style, digits), res.model
     words, term = Labels(labels, levels, model.source.table.names), _treatment_term(res, treatment)
     arms = _levels(res, treatment).levels
     if len(arms) != 2:
@@ -107,7 +107,7 @@ def subgroups(
         for k, level in enumerate(groups.levels):
             add(name, words.level(name, level), fit, groups.codes == k, effects.iloc[k])
     compared = " vs ".join(words.level(treatment, arm) for arm in arms[::-1])
-    notes = [f"{words.name(treatment)}: {compared}.", *footnotes({"": res}), *read_notes(notes)]
+    notes = [f"{words.name(treatment)}: {compared}.", *footnotes({"": res}), *checks.texts(notes)]
     header = ["Subgroup", "Events/N", effect_heading(res, alpha), "P for interaction"]
     indented = frozenset(k for k, own in enumerate(records) if k and own["kind"] == "effect")
     return Table(header, rows, pd.DataFrame(records).rename_axis("row"), 1, title, notes, indented)

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pysurvstat as ps
-from pysurvstat.models.forest import forest as module
+from pysurvstat.models.forest import growing as module
 from pysurvstat.models.forest.trees import log_rank, node_hazard
 
 FORMULA, TIMES = "Surv(time, event) ~ x + z + g + k", np.arange(0, 40)

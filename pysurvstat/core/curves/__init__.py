@@ -2,5 +2,6 @@
 
 from pysurvstat.core.curves.curves import SurvivalCurves
 from pysurvstat.core.curves.evaluator import Evaluator
+from pysurvstat.core.curves.incidence import IncidenceCurves
 
-__all__ = ["Evaluator", "SurvivalCurves"]
+__all__ = ["Evaluator", "IncidenceCurves", "SurvivalCurves"]

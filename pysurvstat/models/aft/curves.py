@@ -4,7 +4,6 @@ import numpy as np
 
 from pysurvstat.core.curves import Evaluator
 from pysurvstat.core.inference import critical_value, survival_limits
-from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.aft.distributions import Distribution
@@ -19,7 +18,7 @@ class AFTEvaluator(Evaluator):
     def __init__(self, dist: Distribution, rows: NewRows, estimates: Estimates) -> None:
         self.dist, self.X, self.estimates, params = dist, rows.X, estimates, estimates.params
         p = rows.X.shape[1]
-        self.location = linear_predictor(rows.X, params[:p]) + rows.offset
+        self.location = rows.linear(params[:p])
         self.scale_place = p + rows.strata
         self.scale = np.exp(params[self.scale_place]) if dist.has_scale else np.ones(len(rows.X))
 

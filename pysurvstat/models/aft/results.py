@@ -9,7 +9,7 @@ import pandas as pd
 from pysurvstat.core import checks
 from pysurvstat.core.errors import NotAvailableError
 from pysurvstat.core.formatting import format_number
-from pysurvstat.core.inference import ChiSquareTest, critical_value, normal_pvalue
+from pysurvstat.core.inference import ChiSquareTest, critical_value, wald_columns
 from pysurvstat.core.report import Report
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
@@ -19,7 +19,7 @@ from pysurvstat.models.aft.problem import AFTProblem
 from pysurvstat.models.aft.residuals import residuals
 from pysurvstat.models.estimates import Estimates
 from pysurvstat.models.options import Controls
-from pysurvstat.models.regression import RegressionResults
+from pysurvstat.models.regression import RegressionResults, coefficient_frame
 from pysurvstat.models.results import PredictiveResults
 
 
@@ -47,7 +47,9 @@ class AFTResults(RegressionResults, PredictiveResults):
     ) -> None:
         self.problem, self.dist, self.substitute = problem, problem.dist, substitute
         super().__init__(model, design, estimates)
-        self.effect = "time ratio" if self.dist.logged else ""
+        # With no intercept a factor has a coefficient for every level, and those are no ratios.
+        levels = design.recipe.coding.hides_intercept
+        self.effect = "time ratio" * (self.dist.logged and (problem.intercept or not levels))
         self._covariates = slice(int(problem.intercept), len(design.names))
 
     @property
@@ -59,8 +61,8 @@ class AFTResults(RegressionResults, PredictiveResults):
 
     @property
     def time_ratios(self) -> pd.Series:
-        if not self.dist.logged:
-            raise NotAvailableError("Only a model of log time has time ratios.")
+        if not self.effect:
+            raise NotAvailableError("Time ratios need a model of log time, with reference levels.")
         return self.summary_frame()["time_ratio"].iloc[self._covariates]
 
     @property
@@ -72,19 +74,14 @@ class AFTResults(RegressionResults, PredictiveResults):
         """A Weibull or exponential fit in the columns of a Cox fit's `summary_frame`."""
         if not isinstance(self.dist.errors, Extreme) or self.problem.n_scales > 1:
             raise NotAvailableError("Hazards are proportional only in a Weibull with one scale.")
+        if not self.effect:
+            raise NotAvailableError("Hazard ratios need reference levels. Keep the intercept.")
         own, scale, covariance = self._covariates, np.mean(self.scale), self.estimates.covariance
-        beta, variance = self.params.iloc[own], np.diag(covariance)[own]
+        beta, variance = self._coef[own], np.diag(covariance)[own]
         if self.dist.has_scale:
             variance = variance + beta * (beta * covariance[-1, -1] - 2 * covariance[own, -1])
-        coef, se = -beta / scale, np.sqrt(variance + 0 * beta) / scale
-        margin = critical_value(alpha) * se
-        frame = pd.DataFrame({"coef": coef, "se": se, "z": coef / se})
-        frame["pvalue"] = normal_pvalue(frame["z"])
-        frame["lower"], frame["upper"] = coef - margin, coef + margin
-        ratios = ["hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper"]
-        with np.errstate(over="ignore"):
-            frame[ratios] = np.exp(frame[["coef", "lower", "upper"]].to_numpy())
-        return frame
+        wald = wald_columns(-beta / scale, np.sqrt(variance + 0 * beta) / scale, alpha)
+        return coefficient_frame(wald, self._index[own], "hazard ratio")
 
     @cached_property
     def llnull(self) -> float:
@@ -111,9 +108,7 @@ class AFTResults(RegressionResults, PredictiveResults):
         checks.choice("kind", kind, ("response", "lp"))
         rows = self.design.rows(new, strata=strata, offset=offset)
         lp = self.evaluator(rows).location
-        return pd.Series(
-            rows.spread(lp if kind == "lp" else self.dist.back(lp)), rows.index, name=kind
-        )
+        return rows.series(lp if kind == "lp" else self.dist.back(lp), kind)
 
     def residuals(self, kind: str = "response", *, weighted: bool = False) -> Any:
         """Residuals of the training rows, as R's.

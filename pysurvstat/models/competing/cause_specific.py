@@ -6,58 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pysurvstat.core import limits
 from pysurvstat.core.curves import SurvivalCurves
-from pysurvstat.core.curves.grid import GridEvaluator
 from pysurvstat.core.errors import DataError
 from pysurvstat.core.frames import name_index
-from pysurvstat.core.jit import kernel
 from pysurvstat.core.report import Report
-from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.base import Model
+from pysurvstat.models.competing.absolute_risk import AbsoluteRisk
 from pysurvstat.models.competing.incidence import IncidenceResults
 from pysurvstat.models.cox.model import CoxOptions, CoxPH
 from pysurvstat.models.options import Controls
-
-
-class _AbsoluteRisk(GridEvaluator):
-    """One less the incidence of the causes that are `counted`, from every cause's hazard."""
-
-    def __init__(self, hazards: list[Any], counted: Ints) -> None:
-        self.strata, self.counted = hazards[0].strata, counted
-        self.risks = np.column_stack([own.risk for own in hazards])
-        times = np.unique(np.concatenate([own.grid.time for own in hazards]))[1:]
-        super().__init__(np.append(0.0, times) if times[0] > 0 else times, "step")
-        every = np.arange(len(hazards[0].grid.bounds) - 1)
-        remedy = "Use fewer strata."
-        cells = len(every) * len(times) * len(hazards)
-        limits.enforce(cells, limits.CURVE_CELLS, "hazards", remedy)
-        totals = [own.exponent[own.grid.locate(every, self.times[None])] for own in hazards]
-        self.increments = np.ascontiguousarray(np.diff(totals, prepend=0).transpose(1, 2, 0))
-
-    def values(self, rows: Ints) -> Floats:
-        out = np.empty((len(rows), len(self.times)))
-        _accumulate(self.increments, self.strata[rows], self.risks[rows], self.counted, out)
-        return out
-
-
-@kernel
-def _accumulate(
-    increments: Floats, strata: Ints, risks: Floats, counted: Ints, out: Floats
-) -> None:
-    """The Aalen-Johansen product. Increments that add to more than 1 share all that is left."""
-    for i in range(len(out)):
-        free = remaining = 1.0
-        for g in range(out.shape[1]):
-            total = own = 0.0
-            for k in range(len(counted)):
-                step = increments[strata[i], g, k] * risks[i, k]
-                total, own = total + step, own + step * counted[k]
-            remaining = max(remaining - free * own / max(total, 1.0), 0.0)
-            free *= max(1 - total, 0.0)
-            out[i, g] = remaining
 
 
 class CauseSpecificResults(IncidenceResults):
@@ -67,8 +26,9 @@ class CauseSpecificResults(IncidenceResults):
     ----------
     fits : dict
         Each cause's `CoxResults`, in which the other causes count as censoring.
-    params, bse, pvalues : Series
+    params, bse, tvalues, pvalues : Series
         By cause and term.
+    converged : bool
     """
 
     def __init__(self, model: Any, design: Design, fits: dict[Any, Any]) -> None:
@@ -88,13 +48,19 @@ class CauseSpecificResults(IncidenceResults):
 
     params = property(lambda self: self._by_cause("params"))
     bse = property(lambda self: self._by_cause("bse"))
+    tvalues = property(lambda self: self._by_cause("tvalues"))
     pvalues = property(lambda self: self._by_cause("pvalues"))
+    converged = property(lambda self: all(res.converged for res in self.fits.values()))
 
-    def _evaluator(self, rows: NewRows, causes: Any) -> _AbsoluteRisk:
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Limits of the coefficients, in columns 0 and 1 as in statsmodels."""
+        return self.summary_frame(alpha)[["lower", "upper"]].set_axis([0, 1], axis=1)
+
+    def _evaluator(self, rows: NewRows, causes: Any) -> AbsoluteRisk:
         counted = np.array([cause in causes for cause in self.fits], dtype=np.intp)
-        return _AbsoluteRisk([res.evaluator(rows) for res in self.fits.values()], counted)
+        return AbsoluteRisk([res.evaluator(rows) for res in self.fits.values()], counted)
 
-    def complement(self, rows: NewRows, cause: int) -> _AbsoluteRisk:
+    def complement(self, rows: NewRows, cause: int) -> AbsoluteRisk:
         if self.causes[cause] not in self.fits:
             raise DataError(f"There are no events of cause {self.causes[cause]!r}.")
         return self._evaluator(rows, [self.causes[cause]])

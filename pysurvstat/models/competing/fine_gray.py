@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pysurvstat.core import checks
 from pysurvstat.core.curves.proportional import ProportionalEvaluator, StepGrid
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.formatting import format_number
-from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.report import Report
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design, Needs
@@ -34,7 +32,7 @@ class FineGrayResults(IncidenceResults, RegressionResults):
     ) -> None:
         RegressionResults.__init__(self, model, design, estimates)
         self.problem, self.n_events = problem, int(problem.own.sum())
-        self.cause = self.causes[design.y.cause_position(model.options.cause)]
+        self.cause = self.causes[self.chosen(None)]
 
     @cached_property
     def _baseline(self) -> tuple[StepGrid, Floats]:
@@ -42,21 +40,16 @@ class FineGrayResults(IncidenceResults, RegressionResults):
         grid = StepGrid.of(problem.sets, problem.events > 0)
         return grid, grid.pick(np.cumsum(problem.state(self.estimates.solution.params).hazard))
 
-    def _linear(self, rows: NewRows) -> Floats:
-        return linear_predictor(rows.X, self.estimates.params) + rows.offset
-
     def complement(self, rows: NewRows, cause: int) -> ProportionalEvaluator:
         if self.causes[cause] != self.cause:
             raise OptionError(f"This model is of cause {self.cause!r}. Fit another for the others.")
         center = self.problem.center @ self.estimates.params + self.problem.offset_center
-        return ProportionalEvaluator(*self._baseline, rows.strata, self._linear(rows) - center)
+        log_risk = rows.linear(self.estimates.params) - center
+        return ProportionalEvaluator(*self._baseline, rows.strata, log_risk)
 
     def predict(self, new: Any = None, kind: str = "lp", *, offset: Any = None) -> pd.Series:
         """The linear predictor ("lp") or its exponential ("risk"), not centred."""
-        checks.choice("kind", kind, ("lp", "risk"))
-        rows = self.design.rows(new, offset=offset)
-        lp = self._linear(rows)
-        return pd.Series(rows.spread(lp if kind == "lp" else np.exp(lp)), rows.index, name=kind)
+        return self.design.rows(new, offset=offset).uncentred(self.estimates.params, kind)
 
     def report(self, alpha: float = 0.05) -> Report:
         closing = {"Log pseudo-likelihood": format_number(self.llf)}

@@ -21,11 +21,13 @@ class IncidenceResults(Results):
     def complement(self, rows: NewRows, cause: int) -> Evaluator:
         """One less the incidence of the cause at this position, for coded rows."""
 
+    def chosen(self, cause: Any) -> int:
+        """The position of the cause that is asked for, or else of the model's own."""
+        return self.design.y.cause_position(self.model.options.cause if cause is None else cause)
+
     def curves(self, rows: NewRows, cause: Any = None) -> IncidenceCurves:
-        k = self.design.y.cause_position(self.model.options.cause if cause is None else cause)
-        return IncidenceCurves.from_complement(
-            rows.curves(self.complement(rows, k)), self.causes[k]
-        )
+        complement = rows.curves(self.complement(rows, k := self.chosen(cause)))
+        return IncidenceCurves.from_complement(complement, self.causes[k])
 
     def predict_incidence(
         self, new: Any = None, cause: Any = None, *, strata: Any = None, offset: Any = None

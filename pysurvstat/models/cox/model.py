@@ -10,8 +10,9 @@ from pysurvstat.core.sandwich import wants_robust
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model, alike
 from pysurvstat.models.cox.firth import Firth
+from pysurvstat.models.cox.firth_results import FirthResults
 from pysurvstat.models.cox.problem import CoxProblem
-from pysurvstat.models.cox.results import CoxResults, FirthResults
+from pysurvstat.models.cox.results import CoxResults
 from pysurvstat.models.estimates import Estimates, solve_path
 from pysurvstat.models.options import Controls, RegressionOptions
 

@@ -1,4 +1,4 @@
-"""What a Cox fit predicts besides survival curves at fixed covariates."""
+"""A Cox fit's linear predictors and expected events."""
 
 from typing import Any
 
@@ -6,14 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
-from pysurvstat.core.columns import to_column, to_factor
-from pysurvstat.core.curves import SurvivalCurves
-from pysurvstat.core.curves.proportional import ProportionalEvaluator, StepGrid
-from pysurvstat.core.errors import DataError
-from pysurvstat.core.linear import linear_predictor
-from pysurvstat.core.risksets import running_sums
 from pysurvstat.core.surv import Surv
-from pysurvstat.core.table import as_table
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.recipe import NewRows
 
@@ -62,7 +55,7 @@ def _centred(res: Any, rows: NewRows, reference: str) -> Floats:
     return rows.X if reference == "zero" else rows.X - res.reference_means
 
 
-def _spread(X: Floats, covariance: Floats) -> Floats:
+def standard_errors(X: Floats, covariance: Floats) -> Floats:
     return np.sqrt(np.maximum(np.einsum("ij,ij->i", X @ covariance, X), 0))
 
 
@@ -78,30 +71,30 @@ def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) 
         }
         if se:
             parts["se"] = {
-                t: rows.spread(_spread(X[:, s], estimates.covariance[s, s]))
+                t: rows.spread(standard_errors(X[:, s], estimates.covariance[s, s]))
                 for t, s in spans.items()
             }
         frames = {name: pd.DataFrame(columns, rows.index) for name, columns in parts.items()}
         return pd.concat(frames, axis=1) if se else frames["estimate"]
     # The value needs only one number for each stratum, which a saved model can keep.
     center = None if reference == "zero" else res.reference_means
-    value = linear_predictor(rows.X, estimates.params, center) + rows.offset
+    value = rows.linear(estimates.params, center)
     if reference == "strata" and res.design.strata is not None:
         value -= res.stratum_shifts[rows.strata]
     value = value if kind == "lp" else np.exp(value)
     if not se:
         return shaped(rows, kind, value, None)
-    error = _spread(_centred(res, rows, reference), estimates.covariance)
+    error = standard_errors(_centred(res, rows, reference), estimates.covariance)
     return shaped(rows, kind, value, error * (1 if kind == "lp" else value))
 
 
 def shaped(rows: NewRows, kind: str, value: Floats, se: Floats | None) -> Any:
     if se is None:
-        return pd.Series(rows.spread(value), rows.index, name=kind, copy=False)
+        return rows.series(value, kind)
     return pd.DataFrame({"estimate": rows.spread(value), "se": rows.spread(se)}, rows.index)
 
 
-def _span(res: Any, rows: NewRows, y: Surv) -> tuple[Ints, Ints]:
+def grid_span(res: Any, rows: NewRows, y: Surv) -> tuple[Ints, Ints]:
     """The points of the baseline's grid at which each complete row starts and stops."""
     y, grid = y[~rows.missing], res.hazard_baseline.grid
     start = np.full(len(y), -np.inf) if y.start is None else y.start
@@ -113,7 +106,7 @@ def _span(res: Any, rows: NewRows, y: Surv) -> tuple[Ints, Ints]:
 
 def expected(res: Any, rows: NewRows, y: Surv, kind: str, se: bool, training: bool) -> Any:
     """The cumulative hazard over each row's own follow-up, or the chance of surviving it."""
-    (first, last), hazard = _span(res, rows, y), res.hazard_baseline.hazard
+    (first, last), hazard = grid_span(res, rows, y), res.hazard_baseline.hazard
     risk = np.exp(res.log_risk(rows)) * np.where(y.missing[~rows.missing], np.nan, 1)
     gained, error = hazard[last] - hazard[first], None
     value = risk * gained
@@ -124,77 +117,11 @@ def expected(res: Any, rows: NewRows, y: Surv, kind: str, se: bool, training: bo
         parts = res.hazard_variance
         slope = res.standardized(rows) * gained[:, None] - parts.drift[last] + parts.drift[first]
         error = risk * np.sqrt(
-            parts.own[last] - parts.own[first] + _spread(slope, res.standard_covariance) ** 2
+            parts.own[last]
+            - parts.own[first]
+            + standard_errors(slope, res.standard_covariance) ** 2
         )
     if kind == "survival":
         value = np.exp(-value)
         error = None if error is None else error * value
     return shaped(rows, kind, value, error)
-
-
-class _PathErrors:
-    def __init__(self, log_se: Floats) -> None:
-        self.log_se = log_se
-
-    def __call__(self, rows: Ints, points: Ints) -> Floats:
-        return self.log_se[points]
-
-
-def along_paths(res: Any, new: Any, y: Surv, subjects: Any, rows: NewRows) -> SurvivalCurves:
-    """A curve for each subject, which gathers the hazard of each of its rows in turn."""
-    table = as_table(new)
-    checks.refuse_rows(
-        rows.missing | y.missing, table.index, "A covariate path has a missing value"
-    )
-    if y.start is None:
-        raise DataError("A covariate path needs (start, stop] rows.")
-    column = table[subjects] if isinstance(subjects, str) else subjects
-    owner = to_factor(
-        to_column(np.zeros(len(y)) if column is None else column, "id")
-    ).without_unused()
-    checks.shared_index({"the rows": table, "id": owner})
-    checks.refuse_rows(owner.codes < 0, table.index, "id is missing")
-    order = np.lexsort((y.start, owner.codes))
-    begins = np.append(True, np.diff(owner.codes[order]) > 0)
-    overlap = ~begins & (y.start[order] < np.roll(y.time[order], 1))
-    checks.refuse_rows(
-        overlap, table.index[order], "Intervals overlap", "Name the subjects with id=."
-    )
-
-    # Each row gives an opening point, the baseline's points inside it, and its own stop.
-    first, last = (own[order] for own in _span(res, rows, y))
-    sizes = last - first + 2
-    row, step = (
-        np.repeat(np.arange(len(y)), sizes),
-        np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes),
-    )
-    keep = (step > 0) | begins[row]
-    row, step = row[keep], step[keep]
-    point, opening = np.minimum(first[row] + step, last[row]), step == 0
-    inside, row = ~opening & (step < sizes[row] - 1), order[row]
-    baseline, parts, risk = res.baseline, res.curve_variance, np.exp(res.log_risk(rows))[row]
-
-    def gathered(cumulative: Floats, factor: Any) -> Floats:
-        with np.errstate(invalid="ignore"):
-            increments = np.nan_to_num(
-                cumulative[..., point] - cumulative[..., point - 1], posinf=np.inf
-            )
-        return running_sums(np.where(inside, increments, 0) * factor, opening)
-
-    time = np.where(
-        opening,
-        -np.inf,
-        np.where(inside, np.minimum(baseline.grid.time[point], y.time[row]), y.time[row]),
-    )
-    slope = gathered(baseline.hazard, risk * res.standardized(rows)[row].T) - gathered(
-        parts.drift.T, risk
-    )
-    log_se = np.sqrt(gathered(parts.own, risk**2) + _spread(slope.T, res.standard_covariance) ** 2)
-    grid, n = (
-        StepGrid(time, np.append(np.flatnonzero(opening), len(time)), np.where(opening, -1, point)),
-        len(owner.levels),
-    )
-    evaluator = ProportionalEvaluator(
-        grid, gathered(baseline.exponent, risk), np.arange(n), np.zeros(n), _PathErrors(log_se)
-    )
-    return SurvivalCurves.from_evaluator(evaluator, pd.Index(owner.levels), np.zeros(n, dtype=bool))

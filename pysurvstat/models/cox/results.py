@@ -11,7 +11,7 @@ from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.formatting import format_number
 from pysurvstat.core.frames import float_frame
-from pysurvstat.core.inference import ChiSquareTest, chi2_pvalue, critical_value
+from pysurvstat.core.inference import ChiSquareTest
 from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
 from pysurvstat.core.report import Report
@@ -20,9 +20,8 @@ from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.metrics.discrimination import Concordance, sorted_concordance
-from pysurvstat.models.cox import adjusted, diagnostics, predictions
+from pysurvstat.models.cox import adjusted, diagnostics, paths, predictions
 from pysurvstat.models.cox.baseline import Baseline, CurveErrors, CurveVariance
-from pysurvstat.models.cox.firth import Firth
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.estimates import Estimates
 from pysurvstat.models.regression import RegressionResults
@@ -160,7 +159,7 @@ class CoxResults(RegressionResults, PredictiveResults):
         those of `predict`.
         """
         rows = self.design.rows(new, strata=strata, offset=offset)
-        return predictions.along_paths(self, new, self.model.outcomes(new, y), id, rows)
+        return paths.along_paths(self, new, self.model.outcomes(new, y), id, rows)
 
     def adjusted_survival(
         self, treatment: str, times: Any = None, *, levels: Any = None, alpha: float = 0.05
@@ -216,8 +215,9 @@ class CoxResults(RegressionResults, PredictiveResults):
 
     def log_risk(self, rows: NewRows) -> Floats:
         """The linear predictor relative to that of the stratum's baseline."""
-        own = linear_predictor(rows.X, self.estimates.params) + rows.offset
-        return own - self._stratum_centers[rows.strata]
+        out, centers = rows.linear(self.estimates.params), self._stratum_centers
+        out -= centers if len(centers) == 1 else centers[rows.strata]
+        return out
 
     def standardized(self, rows: NewRows) -> Floats:
         return (rows.X - self.problem.centers[rows.strata]) * self.problem.factor
@@ -288,39 +288,6 @@ class CoxResults(RegressionResults, PredictiveResults):
         title = "Cox proportional hazards"
         title += ", with Kalbfleisch-Prentice curves" * self.model.product_limit
         return Report(title, self.facts(), [self.coefficient_section(alpha)], closing, notes)
-
-
-class FirthResults(CoxResults):
-    """A Cox fit with Firth's penalty.
-
-    Its `pvalues`, `conf_int` and `lr_test` come from the penalised profile likelihood.
-    """
-
-    def __init__(self, model: Any, design: Design, estimates: Estimates, firth: Firth) -> None:
-        super().__init__(model, design, estimates, firth.problem)
-        self.firth, self._known_limits = firth, dict[float, Floats]()
-
-    @cached_property
-    def _pvalues(self) -> Floats:
-        return chi2_pvalue(self.firth.statistics(), 1)
-
-    def _limits(self, alpha: float) -> Floats:
-        if alpha not in self._known_limits:
-            self._known_limits[alpha] = (
-                self.firth.limits(critical_value(alpha)) * self.problem.factor
-            )
-        return self._known_limits[alpha]
-
-    @cached_property
-    def lr_test(self) -> ChiSquareTest:
-        null = self.firth(np.zeros(len(self.problem.Z))).value
-        return ChiSquareTest(2 * (self.firth.peak.at.value - null), self.df_model)
-
-    def _tests(self) -> dict[str, Any]:
-        return {"Penalised likelihood-ratio test": self.lr_test}
-
-    def facts(self) -> dict[str, str]:
-        return super().facts() | {"Penalty": "Firth's, with profile-likelihood limits and p-values"}
 
 
 class _LazyErrors:

@@ -16,36 +16,11 @@ from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model
+from pysurvstat.models.cox.columnwise import fit_columns
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.options import Controls, Options
 
 _CELLS = 50_000
-
-
-def _fit_columns(likelihood: PartialLikelihood, Z: Floats) -> Floats:
-    """Each column's coefficient and information; an infinite coefficient has information 0."""
-    beta, step = np.zeros((2, len(Z)))
-    value, gradient, information = likelihood.column_derivatives(Z, beta)
-    moving = np.flatnonzero(information > 1e-10 * likelihood.event_weight.sum())
-    beta[np.setdiff1d(np.arange(len(Z)), moving)] = np.nan
-    step[moving] = gradient[moving] / information[moving]
-    for _ in range(40):
-        if not len(moving := moving[~(np.abs(step[moving]) <= 1e-9)]):
-            break
-        trial = beta[moving] + step[moving]
-        new, gradient, curvature = likelihood.column_derivatives(Z[moving], trial)
-        better = (new >= value[moving] - 1e-11 * np.abs(new)) & (curvature > 1e-9)
-        taken = moving[better]
-        beta[taken], value[taken], information[taken] = (
-            trial[better],
-            new[better],
-            curvature[better],
-        )
-        step[moving] /= 2
-        step[taken] = gradient[better] / curvature[better]
-    runaway = information < 1e-7
-    runaway[moving] = True
-    return np.array([np.where(runaway, beta * np.inf, beta + step), information * ~runaway])
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -61,7 +36,7 @@ class Screen(Model[ScreenOptions, pd.DataFrame]):
     """The model behind `univariate_cox`."""
 
     Options = ScreenOptions
-    needs = Needs(responses=("right", "counting"), raw=True)
+    needs = Needs(("right", "counting"), "univariate_cox", raw=True)
 
     def _numeric(self, design: Design, columns: Ints, rows: Ints) -> Floats:
         """Coefficients and standard errors of columns that are known in the same rows."""
@@ -72,7 +47,7 @@ class Screen(Model[ScreenOptions, pd.DataFrame]):
         Z = standardize_in_place(X, sets.order, center, reciprocal(deviation))
         with np.errstate(all="ignore"):
             blocks = np.array_split(Z, min(Z.size // _CELLS + 1, len(Z)))
-            beta, information = np.hstack([_fit_columns(likelihood, block) for block in blocks])
+            beta, information = np.hstack([fit_columns(likelihood, block) for block in blocks])
             return (
                 np.array([beta, np.where(information > 0, information**-0.5, np.nan)]) / deviation
             )
@@ -118,15 +93,15 @@ class Screen(Model[ScreenOptions, pd.DataFrame]):
         return pd.DataFrame(columns | {"n": known.sum(axis=0)[first]}, list(coding.slices))
 
 
-def univariate_cox(y: Any, X: Any, **options: Any) -> pd.DataFrame:
+def univariate_cox(formula: Any, data: Any, **options: Any) -> pd.DataFrame:
     """Screen columns by fitting a Cox model to each on its own.
 
     Parameters
     ----------
-    y : Surv or str
-        The outcomes, or a formula whose variables are screened.
-    X : DataFrame or array_like
-        The columns, or the formula's table. Each column uses the rows where it is known.
+    formula : str or Surv
+        A formula whose variables are screened, or the outcomes.
+    data : table or array_like
+        The formula's table, or the columns. Each column uses the rows where it is known.
     ties : {"efron", "breslow"}
     strata, subset, context : optional
         As in `CoxPH`.
@@ -146,4 +121,4 @@ def univariate_cox(y: Any, X: Any, **options: Any) -> pd.DataFrame:
     >>> list(table.index[table["fdr"] < 0.05])
     ['celltype', 'karno']
     """
-    return (Screen.from_formula if isinstance(y, str) else Screen)(y, X, **options).fit()
+    return Screen.from_either(formula, data, **options).fit()

@@ -89,8 +89,8 @@ class CoxNet(Model[CoxNetOptions, CoxNetResults]):
 
     def _factors(self, design: Design) -> Floats:
         """1 for a penalised column and 0 for others, rescaled as in glmnet to average 1."""
-        given, factors = self.options.unpenalized, np.ones(len(design.names))
-        for name in [given] if isinstance(given, str) else given:
+        factors = np.ones(len(design.names))
+        for name in checks.texts(self.options.unpenalized):
             terms, blocks = design.recipe.coding.slices, self.options.blocks or {}
             if name in terms or name in design.names:
                 factors[terms[name] if name in terms else design.names.index(name)] = 0

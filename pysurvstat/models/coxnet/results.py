@@ -12,8 +12,9 @@ from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.proportional import ProportionalEvaluator
 from pysurvstat.core.errors import ConvergenceWarning, listing, warn
 from pysurvstat.core.formatting import format_number
-from pysurvstat.core.linear import linear_predictor
+from pysurvstat.core.frames import name_index
 from pysurvstat.core.report import Report, Section
+from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.models.cox.baseline import Baseline
@@ -53,7 +54,8 @@ class CoxNetResults(PredictiveResults):
     @property
     def path(self) -> pd.DataFrame:
         values = np.array([point.params for point in self.points]) * self.problem.factor
-        return pd.DataFrame(values, pd.Index(self.penalties, name="penalty"), self.design.names)
+        index = pd.Index(self.penalties, name="penalty")
+        return pd.DataFrame(values, index, name_index(self.design.names), copy=False)
 
     @cached_property
     def cv_loglik(self) -> pd.Series:
@@ -82,9 +84,12 @@ class CoxNetResults(PredictiveResults):
             warn(problem, ConvergenceWarning)
         return point
 
+    def _coefficients(self, penalty: float | None) -> Floats:
+        return self._point(penalty).params * self.problem.factor
+
     def coefficients(self, penalty: float | None = None) -> pd.Series:
         """The coefficients at one penalty, on the scale of the columns as they were given."""
-        return pd.Series(self._point(penalty).params * self.problem.factor, self.design.names)
+        return pd.Series(self._coefficients(penalty), name_index(self.design.names))
 
     @property
     def params(self) -> pd.Series:
@@ -104,10 +109,8 @@ class CoxNetResults(PredictiveResults):
         offset: Any = None,
     ) -> pd.Series:
         """The linear predictor ("lp") or its exponential ("risk"); not centred, as in glmnet."""
-        checks.choice("kind", kind, ("lp", "risk"))
         rows = self.design.rows(new, strata=strata, offset=offset)
-        lp = linear_predictor(rows.X, self.coefficients(penalty).to_numpy()) + rows.offset
-        return pd.Series(rows.spread(lp if kind == "lp" else np.exp(lp)), rows.index, name=kind)
+        return rows.uncentred(self._coefficients(penalty), kind)
 
     def _baseline(self, penalty: float | None) -> tuple[Baseline, Any]:
         """The baseline, and the linear predictor that it is for in each stratum."""
@@ -122,8 +125,7 @@ class CoxNetResults(PredictiveResults):
 
     def evaluator(self, rows: NewRows, penalty: float | None = None) -> ProportionalEvaluator:
         baseline, centers = self._default_baseline if penalty is None else self._baseline(penalty)
-        coefficients = self._point(penalty).params * self.problem.factor
-        log_risk = linear_predictor(rows.X, coefficients) + rows.offset - centers[rows.strata]
+        log_risk = rows.linear(self._coefficients(penalty)) - centers[rows.strata]
         return ProportionalEvaluator(baseline.grid, baseline.exponent, rows.strata, log_risk)
 
     def predict_survival(

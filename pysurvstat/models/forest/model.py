@@ -10,7 +10,7 @@ from pysurvstat.core import checks, limits
 from pysurvstat.core.errors import OptionError
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model
-from pysurvstat.models.forest.forest import Grower
+from pysurvstat.models.forest.growing import Grower
 from pysurvstat.models.forest.results import ForestResults
 from pysurvstat.models.options import Controls, PredictiveOptions
 
@@ -83,7 +83,7 @@ class RandomSurvivalForest(Model[ForestOptions, ForestResults]):
         cls, models: Sequence[Self], design: Design, controls: Controls
     ) -> list[ForestResults]:
         """Forests that differ only in `n_trees` are prefixes of the largest."""
-        n, p = design.X.shape
+        (n, p), n_jobs = design.X.shape, controls.n_jobs or -1
         grower, grown = Grower(design.y, design.X, _unordered_levels(design)), {}
         keys = [(tuple(model._settings(n, p).items()), model.options.seed) for model in models]
         for key in dict.fromkeys(keys):
@@ -94,11 +94,11 @@ class RandomSurvivalForest(Model[ForestOptions, ForestResults]):
                 size * settings["sample"], limits.FOREST_ROWS, "rows in all trees", remedy
             )
             seeds = np.random.default_rng(key[1]).integers(2**52, size=size)
-            n_jobs = controls.n_jobs or -1
             grown[key] = grower.grow(seeds, **settings, n_jobs=n_jobs, progress=controls.progress)
+        forests = [grown[key].prefix(model.options.n_trees) for model, key in zip(models, keys)]
         return [
-            ForestResults(model, design, grown[key].prefix(model.options.n_trees), dict(key[0]))
-            for model, key in zip(models, keys)
+            ForestResults(model, design, forest, dict(key[0]), n_jobs)
+            for model, forest, key in zip(models, forests, keys)
         ]
 
     def _settings(self, n: int, p: int) -> dict[str, int]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pysurvstat.core import checks
 from pysurvstat.core.curves import SurvivalCurves
 from pysurvstat.core.curves.curves import BLOCK_CELLS
 from pysurvstat.core.formatting import format_count, format_number
@@ -18,7 +19,8 @@ from pysurvstat.formula.recipe import NewRows
 from pysurvstat.metrics.discrimination import Concordance, sorted_concordance
 from pysurvstat.models.forest.curves import ForestEvaluator
 from pysurvstat.models.forest.forest import Forest
-from pysurvstat.models.forest.trees import permuted_changes
+from pysurvstat.models.forest.routing import permuted_changes
+from pysurvstat.models.options import Controls
 from pysurvstat.models.results import SHOWN, PredictiveResults
 
 
@@ -31,11 +33,13 @@ class ForestResults(PredictiveResults):
         Harrell's C of each training row's risk from the trees that never saw it.
     """
 
+    _n_jobs = -1
+
     def __init__(
-        self, model: Any, design: Design, forest: Forest, settings: dict[str, int]
+        self, model: Any, design: Design, forest: Forest, settings: dict[str, int], n_jobs: int
     ) -> None:
         super().__init__(model, design)
-        self.forest, self.settings = forest, settings
+        self.forest, self.settings, self._n_jobs = forest, settings, n_jobs
 
     def evaluator(self, rows: NewRows) -> ForestEvaluator:
         return ForestEvaluator(self.forest, rows.X)
@@ -53,11 +57,12 @@ class ForestResults(PredictiveResults):
         counted = leaves >= 0
         return np.sum(self._leaf_risk[leaves] * counted, axis=0) / counted.sum(axis=0)
 
-    def predict(self, new: Any = None) -> pd.Series:
+    def predict(self, new: Any = None, kind: str = "risk") -> pd.Series:
         """Risk, as the time that a subject is expected to lose before the last training time."""
+        checks.choice("kind", kind, ("risk",))
         rows = self.design.rows(new)
         risk = [self._risk(rows.X[block]) for block in self._blocks(np.arange(len(rows.X)))]
-        return pd.Series(rows.spread(np.concatenate(risk)), rows.index, name="risk")
+        return rows.series(np.concatenate(risk), kind)
 
     @cached_property
     def _left_out(self) -> Bools:
@@ -82,7 +87,7 @@ class ForestResults(PredictiveResults):
         def risk(block: Ints) -> Floats:
             return self._risk(self.design.X[block], self.forest.out_of_bag(block))
 
-        parts = parallel_map(risk, self._blocks(rows), n_jobs=-1, threads=True)
+        parts = parallel_map(risk, self._blocks(rows), n_jobs=self._n_jobs, threads=True)
         return RiskSets(self.design.y[rows]), np.concatenate(parts)
 
     def _concordance(self, change: Floats | float) -> Concordance:
@@ -95,11 +100,13 @@ class ForestResults(PredictiveResults):
     def oob_concordance(self) -> Concordance:
         return self._concordance(0.0)
 
-    def importance(self, *, n_jobs: int = -1, progress: bool | None = None) -> pd.Series:
+    def importance(self, *, n_jobs: int | None = None, progress: bool | None = None) -> pd.Series:
         """How far `oob_concordance` falls when each column is permuted, largest first.
 
-        Each tree gets its own permutation, fixed by the model's seed.
+        Each tree gets its own permutation, fixed by the model's seed. By default it runs on as many
+        threads as the fit did.
         """
+        n_jobs = Controls(n_jobs=n_jobs, progress=progress).n_jobs or self._n_jobs
         forest, X, leaf_risk = self.forest, np.ascontiguousarray(self.design.X), self._leaf_risk
         donors = np.random.default_rng(self.model.options.seed).permutation(len(X))
 

@@ -1,4 +1,4 @@
-"""Growing one survival tree, and sending rows down it.
+"""Growing one survival tree.
 
 Training rows are in order of time, and every node keeps its rows in that order.
 
@@ -17,22 +17,17 @@ chooses among the best few.
 import numpy as np
 
 from pysurvstat.core.jit import kernel, reduction_kernel
+from pysurvstat.core.primitives import mix
 from pysurvstat.core.types import Bools, Floats, Ints
+from pysurvstat.models.forest.routing import (
+    MISSING_LEFT,
+    UNORDERED,
+)
 
 MISSING = 65_535
-MISSING_LEFT, UNORDERED = 1, 2
 _SHORTLIST = 3
 # Buffers are padded to this many rows, so that sums over them need no scalar tail.
 _LANES = 64
-
-
-@kernel
-def _mix(seed: int, k: int) -> int:
-    """The k-th number of a splitmix64 stream (Steele et al. 2014), cut to fit a double."""
-    z = np.uint64(seed) + np.uint64(k + 1) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(12))  # type: ignore[return-value]
 
 
 @kernel
@@ -114,7 +109,7 @@ def _ordered_split(
     for c in range(min(n_cuts, last - first)):
         cut = first + c
         if last - first > n_cuts:
-            bits = _mix(seed, c)
+            bits = mix(seed, c)
             cut = int(values[_below(bits, n)])
             cut = first + _below(bits << 20 & (2**52 - 1), last - first) if cut == MISSING else cut
             cut = min(cut, last - 1)
@@ -141,17 +136,17 @@ def _unordered_split(
         sums[level, 2] = 1
     best, rule, side, tried = -1.0, 0, 0, 0
     for c in range(8 * n_cuts):
-        deal = _mix(seed, c)
+        deal = mix(seed, c)
         score = exposure = lefts = present = 0.0
         for level in range(n_levels + 1):
-            goes = _mix(deal, level) & 1
+            goes = mix(deal, level) & 1
             score, exposure = score + goes * sums[level, 0], exposure + goes * sums[level, 1]
             lefts, present = lefts + goes * sums[level, 2], present + sums[level, 2]
         if 0 < lefts < present:
             tried += 1
             rough = _rough(score, exposure, total)
             if rough > best:
-                best, rule, side = rough, deal, _mix(deal, n_levels) & 1
+                best, rule, side = rough, deal, mix(deal, n_levels) & 1
         if tried == n_cuts or present < 2:
             break
     return best, rule, side + UNORDERED
@@ -163,7 +158,7 @@ def _sides(ranks: Ints, rows: Ints, rule: int, flags: int, left: Bools) -> bool:
     gaps = False
     for k in range(len(rows)):
         rank = ranks[rows[k]]
-        goes = _mix(rule, rank) & 1 == 1 if flags & UNORDERED else rank <= rule
+        goes = mix(rule, rank) & 1 == 1 if flags & UNORDERED else rank <= rule
         left[k] = flags & MISSING_LEFT == 1 if rank == MISSING else goes
         gaps |= rank == MISSING
     return gaps
@@ -221,7 +216,7 @@ def grow(
     """
     rows, outcome, taken = np.empty(n + 1, np.uint32), np.empty(n + 1, np.uint32), 0
     for i in range(len(outcomes)):
-        in_bag[i] = _below(_mix(seed, i), len(outcomes) - i) < n - taken
+        in_bag[i] = _below(mix(seed, i), len(outcomes) - i) < n - taken
         rows[taken], outcome[taken], taken = i, outcomes[i], taken + in_bag[i]
     spread, residual, exposure = np.empty(n), np.empty(n), np.empty(n)
     single, values = np.zeros((2, n + _LANES), np.float32), np.zeros(n + _LANES, np.float32)
@@ -242,11 +237,11 @@ def grow(
                 single[0, k] = single[1, k] = 0
             for k in range(_SHORTLIST):
                 roughs[k] = 0.0
-            stream, found = _mix(seed, -2 - node), 0
+            stream, found = mix(seed, -2 - node), 0
             for k in range(len(columns)):
-                swap = k + _below(_mix(stream, 2 * k), len(columns) - k)
+                swap = k + _below(mix(stream, 2 * k), len(columns) - k)
                 columns[k], columns[swap] = columns[swap], columns[k]
-                j, draw = columns[k], _mix(stream, 2 * k + 1)
+                j, draw = columns[k], mix(stream, 2 * k + 1)
                 shared = ranks[j], mine, draw, n_cuts, single, float(total)
                 if n_levels[j]:
                     rough, rule, flags = _unordered_split(*shared, n_levels[j])
@@ -284,79 +279,3 @@ def grow(
             n_nodes += 2
         node += 1
     return n_nodes, n_leaves
-
-
-@kernel
-def _goes_right(value: float, threshold: float, flags: int) -> bool:
-    if value != value:
-        return flags & MISSING_LEFT == 0
-    if flags & UNORDERED:
-        return _mix(int(threshold), int(value)) & 1 == 0
-    return value > threshold
-
-
-@kernel
-def find_leaves(
-    X: Floats, roots: Ints, column: Ints, child: Ints, threshold: Floats, flags: Ints, out: Ints
-) -> None:
-    """Fill a trees-by-rows array with leaf numbers, except where it holds -1.
-
-    All rows still on their way take one step together, so no row waits for its own last step.
-    """
-    moving = np.empty(len(X), np.uint32)
-    for t in range(len(roots)):
-        place, count = out[t], 0
-        for i in range(len(X)):
-            moving[count] = i
-            count += place[i] >= 0
-            place[i] = roots[t] if place[i] >= 0 else -1
-        while count:
-            going = 0
-            for k in range(count):
-                i = moving[k]
-                node = np.uint32(place[i])
-                inner = column[node] >= 0
-                right = _goes_right(X[i, max(column[node], 0)], threshold[node], flags[node])
-                place[i], moving[going] = child[node] + (right & inner), i
-                going += inner
-            count = going
-
-
-@kernel
-def permuted_changes(
-    X: Floats,
-    rows: Ints,
-    used: Bools,
-    donors: Ints,
-    roots: Ints,
-    column: Ints,
-    child: Ints,
-    threshold: Floats,
-    flags: Ints,
-    leaf_value: Floats,
-    out: Floats,
-) -> None:
-    """Add to ``out[row, j]`` how each tree's value changes if column j comes from another row.
-
-    Each tree shifts the permutation `donors` by its own amount. Only columns on a row's path
-    can matter, and only from their first node on.
-    """
-    seen = np.full(X.shape[1], -1)
-    for t in range(len(roots)):
-        shift = _mix(donors[0], t) % len(X)
-        for k in range(len(rows)):
-            if not used[t, k]:
-                continue
-            i, leaf, node = rows[k], roots[t], roots[t]
-            while column[leaf] >= 0:
-                leaf = child[leaf] + _goes_right(X[i, column[leaf]], threshold[leaf], flags[leaf])
-            donor, visit = donors[(i + shift) % len(X)], t * len(rows) + k
-            while column[node] >= 0:
-                j = column[node]
-                if seen[j] != visit:
-                    seen[j], other = visit, node
-                    while column[other] >= 0:
-                        value = X[donor if column[other] == j else i, column[other]]
-                        other = child[other] + _goes_right(value, threshold[other], flags[other])
-                    out[k, j] += leaf_value[child[other]] - leaf_value[child[leaf]]
-                node = child[node] + _goes_right(X[i, j], threshold[node], flags[node])

@@ -12,9 +12,10 @@ from pysurvstat.core.errors import OptionError
 from pysurvstat.core.linear import reciprocal, weighted_moments
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model, alike
+from pysurvstat.models.mtlr.curves import Parameters
 from pysurvstat.models.mtlr.intervals import default_points, frequencies, possible_intervals
 from pysurvstat.models.mtlr.problem import MTLRProblem
-from pysurvstat.models.mtlr.results import MTLRResults, Parameters
+from pysurvstat.models.mtlr.results import MTLRResults
 from pysurvstat.models.options import Controls, PredictiveOptions
 
 

@@ -1,46 +1,17 @@
-"""The results of MTLR, and its curves."""
+"""The results of MTLR."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pysurvstat.core.curves.grid import GridEvaluator
 from pysurvstat.core.formatting import format_number, format_time
-from pysurvstat.core.linear import reciprocal, row_products
 from pysurvstat.core.report import Report, Section
-from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
-from pysurvstat.models.mtlr.problem import Fit, interval_scores, softmax
+from pysurvstat.models.mtlr.curves import MTLREvaluator, Parameters
+from pysurvstat.models.mtlr.problem import Fit
 from pysurvstat.models.results import SHOWN, PredictiveResults
-
-
-@dataclass(frozen=True)
-class Parameters:
-    """`weights` are columns by time points, after standardising by `center` and `deviation`."""
-
-    points: Floats
-    center: Floats
-    deviation: Floats
-    bias: Floats
-    weights: Floats
-
-
-class MTLREvaluator(GridEvaluator):
-    """Survival at a time point is the chance of the intervals from there on."""
-
-    def __init__(self, fitted: Parameters, X: Floats) -> None:
-        super().__init__(np.append(0.0, fitted.points), "spline")
-        self.X, self.center, self.width = X, fitted.center, self.width + X.shape[1]
-        self.bias = interval_scores(fitted.bias[None])
-        self.slopes = interval_scores(fitted.weights * reciprocal(fitted.deviation)[:, None])
-
-    def values(self, rows: Ints) -> Floats:
-        odds = softmax(row_products(self.X[rows] - self.center, self.slopes) + self.bias)
-        remaining = np.cumsum(odds[:, ::-1], axis=1)[:, ::-1]
-        return remaining / remaining[:, :1]
 
 
 class MTLRResults(PredictiveResults):

@@ -1,6 +1,5 @@
 """Tests that groups have the same survival, or the same incidence of one cause."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -14,14 +13,12 @@ from pysurvstat.core.columns import Factor, label, read_numbers
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.inference import ChiSquareTest
 from pysurvstat.core.newton import independent_columns, quadratic_form
-from pysurvstat.core.product_limit import ProductLimit, ratio
-from pysurvstat.core.risksets import RiskSets
-from pysurvstat.core.sweep import Sweep
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design, Needs
 from pysurvstat.models.base import Model
 from pysurvstat.models.nonparametric.gray import gray_scores
 from pysurvstat.models.nonparametric.grouped import group_index
+from pysurvstat.models.nonparametric.log_rank import log_rank_sums
 from pysurvstat.models.options import Controls, Options
 
 _ADJUSTMENTS = {"holm": "holm", "bonferroni": "bonferroni", "fdr": "fdr_bh", "none": ""}
@@ -49,11 +46,7 @@ class _GroupOptions(Options):
 
 class _Groups(Model[_GroupOptions, Design]):
     Options = _GroupOptions
-    needs = Needs(responses=("right", "counting"), groups="apart")
-
-    @property
-    def title(self) -> str:
-        return "The log-rank test"
+    needs = Needs(("right", "counting"), "The log-rank test", groups="apart")
 
     def fit_design(self, design: Design, controls: Controls) -> Design:
         groups = design.others.get("group")
@@ -67,16 +60,7 @@ class _Groups(Model[_GroupOptions, Design]):
 
 
 class _CauseGroups(_Groups):
-    needs = Needs(responses=("mstate",), groups="apart")
-
-    @property
-    def title(self) -> str:
-        return "Gray's test"
-
-
-def _read(family: type[_Groups], y: Any, data: Any, options: dict[str, Any]) -> Design:
-    build: Callable[..., _Groups] = family.from_formula if isinstance(y, str) else family
-    return build(y, data, **options).fit()
+    needs = Needs(("mstate",), "Gray's test", groups="apart")
 
 
 def _test(design: Design, score: Floats, variance: Floats, columns: dict[str, Floats]) -> GroupTest:
@@ -89,15 +73,9 @@ def _test(design: Design, score: Floats, variance: Floats, columns: dict[str, Fl
 
 def _logrank(design: Design, rho: float) -> GroupTest:
     checks.number("rho", rho)
-    sets, groups = RiskSets(design.y, design.strata_codes), design.others["group"]
-    group, size, ones = sets.sort(groups.codes), len(groups.levels), np.ones(len(design.y))
-    curve, sweep = ProductLimit.of(sets, ones), Sweep.over_risk_sets(sets)
-    weight = curve.before**rho
-    observed = np.bincount(group, sets.event * weight[sets.slot], size)
-    at, spread = sweep.slots, weight**2 * curve.n_event * ratio(curve.survivors, curve.n_risk - 1)
-    shares = sweep.sums((group == np.arange(size)[:, None]) * 1.0, ones) / curve.n_risk[at]
-    expected = shares @ (weight * curve.n_event)[at]
-    variance = np.diag(shares @ spread[at]) - (shares * spread[at]) @ shares.T
+    groups = design.others["group"]
+    sums = log_rank_sums(design.y, groups.codes, len(groups.levels), design.strata_codes, rho)
+    observed, expected, variance = sums
     columns = {"observed": observed, "expected": expected}
     return _test(design, observed - expected, variance, columns)
 
@@ -130,7 +108,7 @@ def logrank(
     >>> ps.logrank("Surv(time, status) ~ sex", ps.datasets.load("lung"))
     10.33 on 1 df, p = 0.001
     """
-    found = _logrank(_read(_Groups, formula, data, options), rho)
+    found = _logrank(_Groups.from_either(formula, data, **options).fit(), rho)
     if trend is False:
         return found
     table = found.table
@@ -151,7 +129,7 @@ def pairwise_logrank(
     from statsmodels.stats.multitest import multipletests
 
     checks.choice("adjust", adjust, _ADJUSTMENTS)
-    design = _read(_Groups, formula, data, options)
+    design = _Groups.from_either(formula, data, **options).fit()
     groups, rows = design.others["group"], {}
     for a, b in combinations(range(len(groups.levels)), 2):
         pair = np.flatnonzero((groups.codes == a) | (groups.codes == b))
@@ -178,7 +156,7 @@ def gray_test(
     Gray (1988), Annals of Statistics 16:1141.
     """
     checks.number("rho", rho, -10)
-    design = _read(_CauseGroups, formula, data, options)
+    design = _CauseGroups.from_either(formula, data, **options).fit()
     design.y.require_no_entry("Gray's test")
     groups, own = design.others["group"], design.y.is_cause(cause, default_first=True)
     score, variance = gray_scores(design.y, own, groups.codes, design.strata_codes, rho)

@@ -13,7 +13,8 @@ from pysurvstat.core.partial_likelihood import PartialLikelihood
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.steps import Training
 from pysurvstat.core.types import Floats, Ints
-from pysurvstat.formula.design import Design, Needs, build_design
+from pysurvstat.formula.building import build_design
+from pysurvstat.formula.design import Design, Needs
 from pysurvstat.formula.source import Source
 from pysurvstat.models.base import Model, Spec
 from pysurvstat.models.options import Controls, Options
