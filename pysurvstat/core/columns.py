@@ -167,7 +167,8 @@ def _natives(levels: Any) -> tuple[Any, ...]:
     values = np.asarray(levels)
     if values.dtype.kind in "fiu" and ((np.abs(values) < 2**53) & (values == values.round())).all():
         return tuple(values.astype(np.int64).tolist())
-    return tuple(map(_native, levels))
+    plain = levels.tolist()
+    return tuple(plain if set(map(type, plain)) <= {str} else map(_native, levels))
 
 
 def _native(level: Any) -> Any:

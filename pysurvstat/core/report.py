@@ -20,15 +20,21 @@ class Section:
     title: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
-    """A title, facts about the data, tables, closing facts about the fit, and notes."""
+    """A title, facts about the data, tables, closing facts about the fit, and notes.
+
+    A fact with no text is left out.
+    """
 
     title: str
     facts: Mapping[str, str]
     sections: list[Section]
     closing: Mapping[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.facts = {name: text for name, text in self.facts.items() if text}
 
 
 class Summarised(ABC):

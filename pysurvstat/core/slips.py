@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 
@@ -42,17 +43,22 @@ def _check_numbers_as_text(labels: list[str], name: str) -> None:
         )
 
 
-def _plain(text: str) -> str:
-    text = _MARKUP.sub("", unicodedata.normalize("NFKC", text))
-    return "".join(text.split()).rstrip(".").casefold()
+def _plain(labels: Iterable[str]) -> list[str]:
+    """Labels without case, spaces or marks. They go as one text, since strata can be many."""
+    text = "\0".join(map(str.replace, labels, repeat("\0"), repeat("\1")))
+    text = "".join(_MARKUP.sub("", unicodedata.normalize("NFKC", text)).split()).casefold()
+    return [*map(str.rstrip, text.split("\0"), repeat("."))]
 
 
-def check_spellings(labels: list[str], name: str, among: Iterable[str] | None = None) -> None:
+def check_spellings(labels: list[str], name: str, among: list[str] | None = None) -> None:
     """Refuse labels that differ only in how they were typed; `among` limits which matter."""
+    keys = _plain(labels)
+    if len(set(keys)) == len(keys) or among == []:
+        return
     spellings = defaultdict(list)
-    for text in labels:
-        spellings[_plain(text)].append(text)
-    for key in list(spellings) if among is None else map(_plain, among):
+    for key, text in zip(keys, labels):
+        spellings[key].append(text)
+    for key in keys if among is None else _plain(among):
         if len(alike := spellings[key]) > 1:
             raise DataError(
                 f"{name} has levels that differ only in letter case, spaces or stray marks: "

@@ -165,7 +165,7 @@ class Scope:
                 continue
             factor = to_factor(column)
             if factor.kind == "text":
-                slips.check_spellings(factor.labels, side.text, among=map(label, wanted))
+                slips.check_spellings(factor.labels, side.text, among=[*map(label, wanted)])
                 if not any(map(has_labels, wanted)):
                     slips.check_text(factor, side.text)
             absent = [v for v in map(label, wanted) if v not in factor.labels]

@@ -41,14 +41,12 @@ class TailedCurve:
 
     def margin(self, times: Floats) -> Floats:
         """The mean of the curve given survival beyond each time."""
-        strips = np.append(
-            self.values[:-1] * np.diff(self.times), self.last * (self.zero - self.end) / 2
-        )
+        tail = self.last * (self.zero - self.end) / 2
+        strips = np.append(self.values[:-1] * np.diff(self.times), tail)
         point, height = self._point(times), self.at(times)
         inside = np.cumsum(strips[::-1])[::-1][point] - height * (times - self.times[point])
-        return times + ratio(
-            np.where(times > self.end, height * (self.zero - times) / 2, inside), height
-        )
+        area = np.where(times > self.end, height * (self.zero - times) / 2, inside)
+        return times + ratio(area, height)
 
     def pseudo_values(self, times: Floats) -> Floats:
         """``(N + 1) M(with a row censored at each time) - N M``, for the trapezoid mean M.
@@ -66,11 +64,9 @@ class TailedCurve:
         )
         k = np.searchsorted(knots, times, side="right") - 1
         factor, late = ratio(new[k], old[k]), times >= self.end
-        area = after[k] + np.where(
-            late, new[k] * (times - self.end), factor * (before[-1] - before[k])
-        )
+        rest = np.where(late, new[k] * (times - self.end), factor * (before[-1] - before[k]))
         last = np.where(late, new[k], factor * self.last)
-        area += _tail_area(np.maximum(times, self.end), last)
+        area = after[k] + rest + _tail_area(np.maximum(times, self.end), last)
         return (n + 1) * area - n * (before[-1] + _tail_area(self.end, self.last))
 
 

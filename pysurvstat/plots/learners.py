@@ -32,10 +32,7 @@ def coxnet_path(res: Any, *, ax: Any = None, top: int = 5, labels: Any = None) -
     The named columns are the first to enter.
     """
     canvas.require(res, "penalties", "a fitted CoxNet model")
-    path, ax = (
-        res.path * res.design.X.std(axis=0),
-        canvas.axes(ax, height=3.2),
-    )
+    path, ax = res.path * res.design.X.std(axis=0), canvas.axes(ax, height=3.2)
     order = np.lexsort((-path.abs().sum().to_numpy(), -(path != 0).cummax().sum().to_numpy()))
     _traces(ax, path.iloc[:, order], top, labels)
     ax.axvline(res.penalty, **canvas.GUIDE)

@@ -20,10 +20,8 @@ from pysurvstat.formula.terms import read_formula
 
 def _read(response: str, data: Any, made: list[str]) -> tuple[pd.DataFrame, Surv]:
     """The table and its outcomes. Columns of the response may be overwritten, and no others."""
-    formula, frame = (
-        read_formula(response if "~" in response else f"{response} ~ 1"),
-        to_pandas(data),
-    )
+    formula = read_formula(response if "~" in response else f"{response} ~ 1")
+    frame = to_pandas(data)
     source = Source.from_formula(formula, frame, {}, None)
     source.y.require(("right", "counting", "mstate"), "A table of intervals")
     for name in set(made).intersection(source.table.names).difference(source.reserved):
@@ -56,11 +54,9 @@ def _cut(frame: pd.DataFrame, y: Surv, rows: Ints, times: Floats) -> tuple[pd.Da
     first = np.diff(row, prepend=-1) > 0
     keep = first | last | (np.diff(stop, prepend=0) > _slack(y))
     row, stop, last, first = row[keep], stop[keep], last[keep], first[keep]
-    status: Any = (
-        np.where(y.missing[row], np.nan, y.event[row] & last)
-        if y.missing.any()
-        else (y.event[row] & last) * 1
-    )
+    status: Any = (y.event[row] & last) * 1
+    if y.missing.any():
+        status = np.where(y.missing[row], np.nan, status)
     if y.cause is not None:
         codes = np.where(y.missing[row], -1, y.cause[row] * last)
         status = pd.Categorical.from_codes(codes, [y.censored, *y.causes])
@@ -93,19 +89,17 @@ def split_follow_up(response: str, data: Any, cuts: Any) -> pd.DataFrame:
     frame, y = _read(response, data, ["start", "stop", "event", "period"])
     if isinstance(cuts, str):
         checks.choice("cuts", cuts, ["events"])
-    cuts, slack = (
-        np.unique(y.time[y.event] if isinstance(cuts, str) else read_times(cuts, "cuts")),
-        _slack(y),
-    )
+    cuts = np.unique(y.time[y.event] if isinstance(cuts, str) else read_times(cuts, "cuts"))
+    slack = _slack(y)
     first = np.searchsorted(cuts, _starts(y) + slack, side="right")
     counts = np.maximum(np.searchsorted(cuts, y.time - slack) - first, 0) * ~y.missing
     cells = int(counts.sum()) * (frame.shape[1] + 4)
     limits.enforce(cells, limits.CURVE_CELLS, "cells in the split table", "Use fewer cuts.")
     rows = np.repeat(np.arange(len(y)), counts)
-    out, _ = _cut(
-        frame, y, rows, cuts[np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]]
-    )
-    return out.assign(period=np.searchsorted(cuts, out["start"] + slack, side="right") + 1)
+    inside = cuts[np.arange(len(rows)) + (first - np.cumsum(counts) + counts)[rows]]
+    out, _ = _cut(frame, y, rows, inside)
+    out["period"] = np.searchsorted(cuts, out["start"].to_numpy() + slack, side="right") + 1
+    return out
 
 
 def _long_rows(
@@ -212,9 +206,8 @@ def build_intervals(
 def _latest(row: Ints, times: Floats, owner: Ints, until: Floats) -> Ints:
     """For each (owner, until), which of the (row, time) pairs is its last by then; -1 if none."""
     pairs = pd.DataFrame({"row": row, "time": times, "at": np.arange(len(row))}).dropna()
-    asked = pd.DataFrame({"row": owner, "time": np.nan_to_num(until, nan=-np.inf)}).sort_values(
-        "time"
-    )
+    asked = pd.DataFrame({"row": owner, "time": np.nan_to_num(until, nan=-np.inf)})
+    asked = asked.sort_values("time")
     found = pd.merge_asof(asked, pairs.sort_values("time"), on="time", by="row")["at"]
     return found.set_axis(asked.index).sort_index().fillna(-1).to_numpy(np.intp)
 

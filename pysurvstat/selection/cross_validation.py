@@ -131,12 +131,8 @@ class CrossValidation(Summarised):
         outcomes: list[Outcome],
     ) -> None:
         self.model, self.tau, self.nobs = model, scorer.tau, len(checked.rows)
-        self._splits, self._outcomes, self._dropped, self._risk = (
-            splits,
-            outcomes,
-            checked.dropped,
-            scorer.risk,
-        )
+        self._splits, self._outcomes = splits, outcomes
+        self._dropped, self._risk = checked.dropped, scorer.risk
         pairs = [(split.repeat + 1, split.fold + 1) for split in splits]
         index = pd.MultiIndex.from_tuples(pairs, names=["repeat", "fold"])
         index = index if splits[-1].repeat else index.droplevel("repeat")
@@ -199,11 +195,8 @@ class CrossValidation(Summarised):
             "sd": ("± SD", lambda value: f"± {format_number(value)}"),
             "folds": ("folds", format_count),
         }
-        title, shown = (
-            f"Cross-validation of {self.model.title}",
-            {k: v for k, v in facts.items() if v},
-        )
-        return Report(title, shown, [Section(frame, columns)], notes=self._notes)
+        title = f"Cross-validation of {self.model.title}"
+        return Report(title, facts, [Section(frame, columns)], notes=self._notes)
 
     def __repr__(self) -> str:
         return str(self.summary())

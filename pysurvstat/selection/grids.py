@@ -92,9 +92,8 @@ def expand(model: Model, grid: Grid) -> list[tuple[dict[str, Any], Model]]:
             if changes:
                 # One list for equal changes, so that the candidates which share it share a design.
                 key = tuple((k, option, id(value)) for k, option, value in changes)
-                own["steps"] = made.setdefault(
-                    key, (_changed_steps(model.options.steps, changes), values)
-                )[0]
+                steps = _changed_steps(model.options.steps, changes)
+                own["steps"], _ = made.setdefault(key, (steps, values))
             found.append((point, model.update(**own)))
     return found
 

@@ -90,25 +90,22 @@ class SelectionResults(Saveable):
             "Rows": describe_rows(self.nobs, self._dropped),
             "Events": f"{self.n_events:,}",
             "Criterion": f"{title}{horizon}, over {options.folds} folds",
-            "Chosen": _describe(self.best_options)
-            if len(self.members) == 1
-            else "a stack, by weight",
+            "Chosen": "a stack, by weight" if self.members[1:] else _describe(self.best_options),
         }
         # The leaders, and the best of each learner.
         shown = (board.index <= SHOWN - 5) | (board["weight"] > 0)
         if "learner" in board:
             shown |= ~board["learner"].duplicated()
-        frame = board.assign(rank=board.index).set_axis(names)[
-            (shown & (board["error"] == "")).to_numpy()
-        ]
+        shown &= board["error"] == ""
+        frame = board.assign(rank=board.index).set_axis(names)[shown.to_numpy()]
         columns: dict[str, Any] = {"rank": ("rank", "{:.0f}".format)}
         columns[options.metric] = title, lambda value: format_number(value, 4)
         columns["sd"] = "SD", lambda value: format_number(value, 4)
         if len(self.members) > 1:
             columns["weight"] = "weight", lambda value: f"{value:.2f}" if value else ""
-        notes = [f"{len(frame)} of {len(board)} candidates are shown; see .leaderboard."] * (
-            len(frame) < len(board)
-        )
+        notes = []
+        if len(frame) < len(board):
+            notes.append(f"{len(frame)} of {len(board)} candidates are shown; see .leaderboard.")
         for reason, failed in board[board["error"] != ""].groupby("error", sort=False):
             notes.append(f"Failed ({len(failed)}, such as {names[failed.index[0] - 1]}): {reason}")
         notes += self._remarks + self.problems()
@@ -116,12 +113,7 @@ class SelectionResults(Saveable):
             "The best score flatters the winner. For an honest one, cross_validate the model."
         )
         section = Section(frame[list(columns)], columns, "Leaderboard")
-        return Report(
-            self._title[0].upper() + self._title[1:],
-            {k: v for k, v in facts.items() if v},
-            [section],
-            notes=notes,
-        )
+        return Report(self._title[0].upper() + self._title[1:], facts, [section], notes=notes)
 
     def __repr__(self) -> str:
         return f"<Results of {self._title}: {_describe(self.best_options)}; see .summary()>"

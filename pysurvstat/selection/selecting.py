@@ -121,9 +121,8 @@ class SelectCoxNet:
         path = setup.path(problem)
         penalties, penalty = path.penalties(50, 0.01), self.penalty
         if penalty is None:
-            penalty = penalties[
-                cross_validated_loglik(setup, design, problem, penalties, self.seed).argmax()
-            ]
+            scores = cross_validated_loglik(setup, design, problem, penalties, self.seed)
+            penalty = penalties[scores.argmax()]
         columns, kept = np.array(_column_of(design)), set[str]()
         for own in np.union1d(penalties, penalty)[::-1]:
             kept = set(columns[path.solve(own).params != 0].tolist()).difference(forced)

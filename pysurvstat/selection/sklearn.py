@@ -93,13 +93,9 @@ class _Scorer:
             estimator = (
                 estimator[-1] if isinstance(estimator, Pipeline) else estimator.best_estimator_
             )
-        curves, own = (
-            estimator.predict_survival(X),
-            Scorer(self.tau or estimator.scorer_.tau, "rmst"),
-        )
-        return -METRICS[self.metric][1] * own(
-            self.metric, _as_surv(y), curves, estimator.results_.design.y
-        )
+        curves, train = estimator.predict_survival(X), estimator.results_.design.y
+        own = Scorer(self.tau or estimator.scorer_.tau, "rmst")
+        return -METRICS[self.metric][1] * own(self.metric, _as_surv(y), curves, train)
 
 
 def scorer(metric: str, *, tau: float | None = None) -> _Scorer:

@@ -35,9 +35,7 @@ def make_splits(
         labels = [to_factor(to_column(folds, "folds"))[rows].without_unused().codes]
         if repeats > 1 or labels[0].min() < 0 or labels[0].max() < 1:
             raise OptionError("Given folds must be two or more, cover every row, and not repeat.")
-        if units is not None and len(np.unique([units, labels[0]], axis=1).T) > len(
-            np.unique(units)
-        ):
+        if units is not None and _divides(labels[0], units):
             raise OptionError("These folds split the rows of a subject or cluster.")
     else:
         checks.count("folds", folds, 2)
@@ -50,6 +48,10 @@ def make_splits(
         for repeat, own in enumerate(labels)
         for fold in range(own.max() + 1)
     ]
+
+
+def _divides(folds: Ints, units: Ints) -> bool:
+    return len(np.unique([units, folds], axis=1).T) > len(np.unique(units))
 
 
 def _check_one_row_each(y: Surv) -> None:

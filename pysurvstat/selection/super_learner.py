@@ -78,9 +78,8 @@ class SuperLearnerOptions(SelectorOptions):
 def _split(items: Any) -> tuple[tuple[str, ...], list[Any]]:
     """A feature set's names of blocks and columns, and its steps."""
     items = items if isinstance(items, list | tuple) else [items]
-    return tuple(i for i in items if isinstance(i, str)), [
-        i for i in items if not isinstance(i, str)
-    ]
+    names = tuple(item for item in items if isinstance(item, str))
+    return names, [item for item in items if not isinstance(item, str)]
 
 
 class SuperLearner(Selector[SuperLearnerOptions]):
@@ -144,9 +143,8 @@ class SuperLearner(Selector[SuperLearnerOptions]):
                 steps = [impute, *before, *first] if before else first + [impute] * (not raw)
                 blocks = {**(options.blocks or {}), **(spec.options.blocks or {})}  # type: ignore[attr-defined]
                 context = {**(options.context or {}), **(spec.options.context or {})}
-                model = spec.update(steps=steps + after, blocks=blocks, context=context).bind(
-                    source
-                )
+                recipe = spec.update(steps=steps + after, blocks=blocks, context=context)
+                model = recipe.bind(source)
                 grid = (options.grids or {}).get(learner, default_grid(model, steps=False))
                 labels = {"learner": learner, "features": features}
                 found += [Candidate(labels | point, own) for point, own in expand(model, grid)]

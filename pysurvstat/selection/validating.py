@@ -136,11 +136,8 @@ def validate(
         raise OptionError("These models have different responses. Say which to judge with y=.")
     curves = {name: res.predict_survival(new) for name, res in models.items()}
     keep = ~np.any([y.missing, *(own.missing for own in curves.values())], axis=0)
-    y, curves, times = (
-        y[keep],
-        {name: own[keep] for name, own in curves.items()},
-        np.unique(read_times(times)),
-    )
+    y, curves = y[keep], {name: own[keep] for name, own in curves.items()}
+    times = np.unique(read_times(times))
     scores = _with_limits({name: measures(y, own, times) for name, own in curves.items()}, alpha)
     gaps = {
         f"{b} - {a}": measures(y, curves[b], times, curves[a]) for a, b in combinations(curves, 2)

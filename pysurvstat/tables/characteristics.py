@@ -163,12 +163,5 @@ def baseline(
         if lost := int((~members[0]).sum()):
             own.append(f"Left out: {lost:,} with {words.name(by)} missing.")
     own += [f"P-values: {'; '.join(used)}."] * bool(used)
-    return Table(
-        header,
-        rows,
-        pd.DataFrame(records),
-        1,
-        title,
-        own + checks.texts(notes),
-        frozenset(indented),
-    )
+    own += checks.texts(notes)
+    return Table(header, rows, pd.DataFrame(records), 1, title, own, frozenset(indented))

@@ -90,9 +90,7 @@ class Terms:
             if alone:
                 fit = refit(self.res, np.r_[: int(self.coding.intercept), span])
                 frame = fit.summary_frame(self.alpha)
-            numbers = frame.loc[names, ["coef", "lower", "upper", "pvalue"]].to_numpy(
-                float, copy=True
-            )
+            numbers = np.array(frame.loc[names, ["coef", "lower", "upper", "pvalue"]], float)
             numbers[np.isin(names, fit.diverging) | (not fit.converged)] = nan
             effects = [
                 Line(term, phrases[name], "effect", False, *own)

@@ -35,12 +35,8 @@ def chosen_cause(res: Any, cause: Any) -> Any:
 
 def curves_at(res: Any, times: Any, alpha: float, cause: Any) -> pd.DataFrame:
     """``estimate`` is survival or incidence, by group and then time; NaN where it is not known."""
-    if cause is not None:
-        frame = res.summary_frame(times, alpha, cause=cause).rename(
-            columns={"incidence": "estimate"}
-        )
-    else:
-        frame = res.summary_frame(times, alpha).rename(columns={"survival": "estimate"})
+    frame = res.summary_frame(times, alpha, **({} if cause is None else {"cause": cause}))
+    frame = frame.rename(columns={"incidence": "estimate", "survival": "estimate"})
     last = np.append(res.sets.first[1:], True)
     ends = np.where(res.curve.survival[last] > 0, res.sets.time[last], np.inf)
     unknown = frame["time"].to_numpy() > np.repeat(ends, len(frame) // len(ends))
@@ -90,9 +86,8 @@ def survival(
     shown, facts = "".join("".join(own) for own in columns[2:]), res.facts()
     own = [f"Cause: {cause}."] * competing
     own += [f"{key}: {facts[key]}." for key in ("Rows", "Time unit", "Weights") if key in facts]
-    own += ["NR: not reached."] * ("NR" in shown) + ["NA: past follow-up, or undefined."] * (
-        "NA" in shown
-    )
+    own += ["NR: not reached."] * ("NR" in shown)
+    own += ["NA: past follow-up, or undefined."] * ("NA" in shown)
     frame = pd.concat(parts, ignore_index=True)
     frame = frame.reindex(columns=["group", "measure", "time", "n", "events", *limits])
     return Table(

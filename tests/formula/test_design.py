@@ -226,3 +226,12 @@ def test_a_declared_level_with_no_rows_cannot_be_predicted(simulated):
 def test_limits(simulated, right):
     with pytest.raises(ps.LimitError):
         design(right, simulated)
+
+
+def test_contrasts_take_rs_short_names(simulated):
+    short, full = (
+        ps.CoxPH.from_formula(f"Surv(time, event) ~ C(g, {name})", simulated).design().X
+        for name in ("sum", "contr.sum")
+    )
+    assert short.tolist() == full.tolist()
+    assert short[simulated.g == "c"].max() == -1

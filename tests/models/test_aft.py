@@ -142,3 +142,12 @@ def test_an_exact_fit_is_explained(simulated):
     X = np.random.default_rng(0).normal(size=(60, 70))
     with pytest.warns(ps.ConvergenceWarning, match="scale goes to zero"):
         ps.AFT(ps.Surv(simulated.time, simulated.event), X, l2=1).fit()
+
+
+def test_levels_without_a_reference_are_not_called_ratios(simulated):
+    res = fit("g + x - 1", simulated)
+    assert "ratio" not in str(res.summary()).replace("Likelihood-ratio", "")
+    assert_allclose(res.params["x"], fit("g + x", simulated).params["x"], rtol=1e-6)
+    for name in ("time_ratios", "hazard_ratios"):
+        with pytest.raises(ps.NotAvailableError, match="reference levels"):
+            getattr(res, name)

@@ -229,3 +229,13 @@ def test_a_step_that_was_tuned_over_is_saved_by_its_label(lung, path):
     res = ps.tune(model, {"steps": [[ps.Impute()], [ps.Standardize()]]}).fit()
     res.save(path)
     assert ps.load(path).predict(lung).equals(res.predict(lung))
+
+
+def test_saving_over_a_private_file_keeps_it_private(lung, tmp_path):
+    res, path = ps.CoxPH.from_formula("Surv(time, status) ~ sex", lung).fit(), tmp_path / "m.zip"
+    path.touch(0o600)
+    before = path.stat().st_mode
+    res.save(path)
+    assert path.stat().st_mode == before
+    with pytest.raises(FileNotFoundError, match="no such folder.*absent'"):
+        res.save(tmp_path / "absent" / "m.zip")

@@ -54,3 +54,10 @@ def test_no_number_misleads():
         "12.35",
         "1.0e+09",
     ]
+
+
+def test_levels_given_one_name_keep_their_own_rows(veteran):
+    res = ps.CoxPH.from_formula("Surv(time, status) ~ celltype", veteran).fit()
+    levels = {"celltype": dict.fromkeys(veteran["celltype"].unique(), "Same")}
+    named, plain = (ps.tables.regression(res, layout="side", levels=own) for own in (levels, None))
+    assert [row[1:] for row in named.rows] == [row[1:] for row in plain.rows]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import survival
 from lifelines.utils import concordance_index
 from sksurv import metrics as sksurv
@@ -30,18 +31,62 @@ def _curves(s: Sample) -> Iterator[Job]:
     )
     # Both peers build every subject's whole curve, so they get few rows.
     some = slice(2000)
-    job = cox.job(
+    yield cox.job(
         "Cox medians of up to 2,000 subjects",
         lambda res, new: res.predict_survival(new[some]).median(),
         lambda _: bare.predict_median_survival_time(s.X[some]),
-        "quantile(survfit(fit, head(data, 2000), se.fit = FALSE), 0.5, conf.int = FALSE)",
+        """curves <- survfit(fit, head(data, 2000), se.fit = FALSE)
+        suppressWarnings(quantile(curves, 0.5, conf.int = FALSE))""",
     )
-    yield job
     yield Fitted(s, ps.AFT, "survreg").job(
         "AFT medians",
         lambda res, new: res.predict_survival(new).median(),
         lambda fit: survival.predict(fit, s.columns, type="quantile", p=0.5),
         'predict(fit, data, type = "quantile", p = 0.5)',
+    )
+
+
+def _forest(s: Sample, new: Sample) -> Job:
+    """Random forests agree only on average, so the answer is the mean curve."""
+    options = {"n_trees": 100}
+    fits = (
+        ps.RandomSurvivalForest.from_formula(s.formula, s.frame, **options).fit(),
+        ps.RandomSurvivalForest(s.y(), s.X, **options).fit(),
+    )
+    both = copy.copy(new)
+    vars(both)["frame"] = pd.concat([s.part(), new.part()])
+    r = R(
+        """found <- predict(fit, new)
+        colMeans(found$survival[, findInterval(1:5 * 100.5, found$time.interest)])""",
+        f"""library(randomForestSRC); new <- data[-(1:{s.n}), 1:{s.p}]
+        fit <- rfsrc({s.formula}, data[1:{s.n}, ], ntree = 100, perf.type = "none")""",
+    )
+    return Job(
+        "Forest curves at 5 times, 100 trees",
+        both,
+        lambda: fits[0].predict_survival(new.frame).at(TIMES).mean(),
+        lambda: fits[1].predict_survival(new.X).at(TIMES).mean(),
+        [Peer("randomForestSRC", r, 0.02)],
+    )
+
+
+def _incidence(s: Sample) -> Job:
+    formula = f'Surv(time, cause, type="mstate") ~ {s.terms}'
+    fits = (
+        ps.CauseSpecificCox.from_formula(formula, s.frame).fit(),
+        ps.CauseSpecificCox(s.causes(), s.X).fit(),
+    )
+    r = R(
+        "predictRisk(fit, data, times = 1:5 * 100.5, cause = 1)",
+        f"""library(prodlim); library(riskRegression)
+        fit <- CSC(Hist(time, cause) ~ {s.terms}, data)""",
+    )
+    return Job(
+        "Cause-specific incidence at 5 times",
+        s,
+        lambda: fits[0].predict_incidence(s.frame, 1).at(TIMES),
+        lambda: fits[1].predict_incidence(s.X, 1).at(TIMES),
+        [Peer("riskRegression", r)],
     )
 
 
@@ -71,9 +116,8 @@ def _scores(s: Sample) -> Iterator[Job]:
     outcome, both = (s["time"], s["event"]), (s.structured, s.structured)
     risks, near = np.ascontiguousarray(1 - values.T), 1 / s.n**0.5 / 10
     scored = copy.copy(s)
-    vars(scored)["frame"] = s.frame[["time", "event"]].assign(
-        **{f"p{k}": risk for k, risk in enumerate(risks)}
-    )
+    columns = {f"p{k}": risk for k, risk in enumerate(risks)}
+    vars(scored)["frame"] = s.frame[["time", "event"]].assign(**columns)
 
     def score(metric: str) -> Peer:
         call = f"""Score(list(as.matrix(data[3:7])), Surv(time, event) ~ 1, data[1:2],
@@ -145,13 +189,12 @@ def _unrivalled(s: Sample) -> Iterator[Job]:
 
 
 def jobs(shape: Shapes) -> Iterator[Job]:
-    small, large, smooth = (
-        shape(200, 8, tied=True),
-        shape(100_000, 10, tied=True),
-        shape(100_000, 10),
-    )
+    small, large = shape(200, 8, tied=True), shape(100_000, 10, tied=True)
+    smooth = shape(100_000, 10)
     for s in (small, large):
         yield from _curves(s)
+    yield _forest(Sample(2000, large.p, True, large.seed), large)
+    yield _incidence(large)
     yield from map(_concordance, (small, large, shape(1_000_000)))
     for s in (small, large, smooth):
         yield from _scores(s)

@@ -24,10 +24,8 @@ class StoredEvaluator(GridEvaluator):
 
 def read_curves(values: Floats, index: pd.Index, add_start: bool) -> tuple[Floats, Bools]:
     """The known curves, checked and freed of rounding error; and which rows have none."""
-    out, flags = (
-        np.empty((len(values), values.shape[1] + add_start)),
-        np.empty(len(values), np.int8),
-    )
+    out = np.empty((len(values), values.shape[1] + add_start))
+    flags = np.empty(len(values), np.int8)
     _copy_and_flag(values, out, flags)
     missing = flags == _GAP
     if np.count_nonzero(flags != _KNOWN):

@@ -58,9 +58,8 @@ class SubdistributionProblem:
         return np.add.reduceat(values, self.sets.bounds[:-1], axis=-1)
 
     def _at_risk(self, values: Floats, state: tuple[Floats, Floats]) -> Floats:
-        return _from_here(self._slots(values * state[0])) + self.G * _before(
-            self._slots(values * state[1])
-        )
+        followed, lingering = (self._slots(values * risk) for risk in state)
+        return _from_here(followed) + self.G * _before(lingering)
 
     def _exposure(self, increments: Floats, state: _State) -> Floats:
         """For each row, its weighted risk times the increments, over its whole stay."""
@@ -95,10 +94,8 @@ class SubdistributionProblem:
             own += self._exposure(mean * state.hazard, state) - self.own * mean[sets.slot]
             pull = _before(self._slots(z * state.lingering)) * coming
             pull = (pull - waiting * _from_here(self.G * state.hazard * mean)) / self.n_risk
-            own += (
-                ~sets.event * pull[sets.slot]
-                - np.cumsum(pull * self.censored / self.n_risk)[sets.slot]
-            )
+            own += ~sets.event * pull[sets.slot]
+            own -= np.cumsum(pull * self.censored / self.n_risk)[sets.slot]
         return out.T
 
     def to_user(self, params: Floats) -> Floats:
@@ -111,12 +108,7 @@ class SubdistributionProblem:
         zero = np.zeros(len(self.Z))
         null = self.derivatives(zero)
         free = independent_columns(null.information, self.events.sum())
-        if start is not None:
-            return maximize(
-                self.derivatives,
-                start * reciprocal(self.factor) * free,
-                free,
-                maxiter=maxiter,
-                tol=tol,
-            )
-        return maximize(self.derivatives, zero, free, maxiter=maxiter, tol=tol, at_start=null)
+        if start is None:
+            return maximize(self.derivatives, zero, free, maxiter=maxiter, tol=tol, at_start=null)
+        start = start * reciprocal(self.factor) * free
+        return maximize(self.derivatives, start, free, maxiter=maxiter, tol=tol)

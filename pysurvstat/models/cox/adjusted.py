@@ -14,6 +14,7 @@ from pysurvstat.core.inference import wald_columns
 from pysurvstat.core.product_limit import ratio
 from pysurvstat.core.sandwich import meat
 from pysurvstat.core.types import Floats
+from pysurvstat.formula.recipe import NewRows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,6 @@ class AdjustedCurves:
 def adjusted_survival(
     res: Any, treatment: str, times: Any, levels: Any, alpha: float
 ) -> AdjustedCurves:
-    """Standard errors allow for the coefficients, the baseline and the sampled covariates."""
     design, problem = res.design, res.problem
     design.y.require(("right",), "adjusted_survival")
     table, sets = res.model.source.table.take(design.positions), problem.sets
@@ -43,7 +43,7 @@ def adjusted_survival(
     if times is None:
         events = np.unique(sets.time[sets.n_events > 0])
         times = events[np.unique(np.linspace(0, len(events) - 1, 100).round().astype(int))]
-    times, weights = np.sort(read_times(times)), problem.likelihood.weights
+    times = np.sort(read_times(times))
     settings = [design.rows(table.assign({treatment: [level] * len(table)})) for level in levels]
     if any(rows.missing.any() for rows in settings):
         raise DataError(f"Some level of {treatment} leaves a covariate missing.")
@@ -53,51 +53,48 @@ def adjusted_survival(
     ):
         raise OptionError(f"{treatment!r} is not in the model.")
 
-    state = problem.likelihood.hazards(problem.eta(res.estimates.solution.params))
-    total, shares = state.survivors + state.dying, sets.unsort(weights) / weights.sum()
-    dfbeta = (
-        sets.unsort(problem.scores(res.estimates.solution.params))
-        @ res.estimates.solution.covariance()
-    )
-    baseline, drift, every = (
-        res.hazard_baseline,
-        res.hazard_variance.drift,
-        np.arange(len(problem.centers)),
-    )
-    coded = [(rows.strata, np.exp(res.log_risk(rows)), res.standardized(rows)) for rows in settings]
-    own_stratum = design.rows().strata
-    estimate, variance, gap_variance = np.empty((3, len(levels), len(times)))
-    for k, t in enumerate(times):
-        point = baseline.grid.locate(every, np.array([[t]]))[:, 0]
-        gain = ratio((sets.time <= t) * 1.0, total)
-        on_hazard = weights * sets.event * gain[sets.slot] - state.risk * sets.over_follow_up(
-            gain * state.hazard
-        )
-        on_hazard, influence = sets.unsort(on_hazard), np.empty((res.nobs, len(levels)))
-        for a, (strata, risk, Z) in enumerate(coded):
-            hazard = baseline.hazard[point][strata]
-            survival = np.exp(-risk * hazard)
-            estimate[a, k], pull = shares @ survival, shares * survival * risk
-            by_stratum = np.bincount(strata, pull, len(every))
-            slope = (pull * hazard) @ Z - by_stratum @ drift[point]
-            influence[:, a] = (
-                shares * (survival - estimate[a, k])
-                - by_stratum[own_stratum] * on_hazard
-                - dfbeta @ slope
-            )
-        spread = meat(influence, design.cluster)
-        variance[:, k], gap_variance[:, k] = (
-            np.diag(spread),
-            np.diag(spread) + spread[0, 0] - 2 * spread[0],
-        )
+    estimate, variance, gap_variance = _standardise(res, settings, times)
 
     def frame(names: list[Any], values: Floats, variances: Floats, low: float) -> pd.DataFrame:
-        columns = wald_columns(
-            values.ravel(), np.sqrt(np.maximum(variances, 0)).ravel(), alpha, low, 1
-        )
+        se = np.sqrt(np.maximum(variances, 0))
+        columns = wald_columns(values.ravel(), se.ravel(), alpha, low, 1)
         index = pd.Index(names, name=treatment).repeat(len(times))
         return pd.DataFrame({"time": np.tile(times, len(names)), **columns}, index)
 
     gaps = [f"{label(level)} - {label(levels[0])}" for level in levels[1:]]
     curves = frame(list(levels), estimate, variance, 0).drop(columns="pvalue")
     return AdjustedCurves(curves, frame(gaps, estimate[1:] - estimate[0], gap_variance[1:], -1))
+
+
+def _standardise(res: Any, settings: list[NewRows], times: Floats) -> Floats:
+    """By setting and time: the mean survival, its variance, and that of its gap to the first.
+
+    The variances allow for the coefficients, the baseline and the sampled covariates.
+    """
+    problem, state, baseline = res.problem, res.hazards, res.hazard_baseline
+    sets, weights, drift = problem.sets, problem.likelihood.weights, res.hazard_variance.drift
+    total, shares = state.survivors + state.dying, sets.unsort(weights) / weights.sum()
+    scores = problem.likelihood.scores(problem.Z, state)
+    dfbeta = sets.unsort(scores @ res.estimates.solution.covariance())
+    coded = [(rows.strata, np.exp(res.log_risk(rows)), res.standardized(rows)) for rows in settings]
+    every, own_stratum = np.arange(len(problem.centers)), sets.unsort(sets.stratum[sets.slot])
+
+    estimate, variance, gap_variance = out = np.empty((3, len(settings), len(times)))
+    for k, t in enumerate(times):
+        point = baseline.grid.locate(every, np.array([[t]]))[:, 0]
+        gain = ratio((sets.time <= t) * 1.0, total)
+        exposed = state.risk * sets.over_follow_up(gain * state.hazard)
+        on_hazard = sets.unsort(weights * sets.event * gain[sets.slot] - exposed)
+        influence = np.empty((res.nobs, len(settings)))
+        for a, (strata, risk, Z) in enumerate(coded):
+            hazard = baseline.hazard[point][strata]
+            survival = np.exp(-risk * hazard)
+            estimate[a, k], pull = shares @ survival, shares * survival * risk
+            by_stratum = np.bincount(strata, pull, len(every))
+            slope = (pull * hazard) @ Z - by_stratum @ drift[point]
+            through_fit = by_stratum[own_stratum] * on_hazard + dfbeta @ slope
+            influence[:, a] = shares * (survival - estimate[a, k]) - through_fit
+        spread = meat(influence, res.design.cluster)
+        variance[:, k] = np.diag(spread)
+        gap_variance[:, k] = np.diag(spread) + spread[0, 0] - 2 * spread[0]
+    return out

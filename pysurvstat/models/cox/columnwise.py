@@ -20,11 +20,8 @@ def fit_columns(likelihood: PartialLikelihood, Z: Floats) -> Floats:
         new, gradient, curvature = likelihood.column_derivatives(Z[moving], trial)
         better = (new >= value[moving] - 1e-11 * np.abs(new)) & (curvature > 1e-9)
         taken = moving[better]
-        beta[taken], value[taken], information[taken] = (
-            trial[better],
-            new[better],
-            curvature[better],
-        )
+        beta[taken], value[taken] = trial[better], new[better]
+        information[taken] = curvature[better]
         step[moving] /= 2
         step[taken] = gradient[better] / curvature[better]
     runaway = information < 1e-7

@@ -42,9 +42,8 @@ class Firth:
         plain = self.problem.derivatives(params)
         if not plain.is_finite():
             return plain
-        value, slope = self._penalty(
-            self.problem.eta(params), plain.information[self.free][:, self.free]
-        )
+        information = plain.information[self.free][:, self.free]
+        value, slope = self._penalty(self.problem.eta(params), information)
         plain.gradient[self.free] += slope
         return Derivatives(plain.value + value, plain.gradient, plain.information + self.correction)
 
@@ -54,9 +53,8 @@ class Firth:
         curvature = np.zeros_like(self.correction)
         for j, step in zip(np.flatnonzero(self.free), steps):
             curvature[j] = (at.gradient - self(rough.params + step).gradient) / 1e-5
-        self.correction = ((curvature + curvature.T) / 2 - at.information) * np.outer(
-            self.free, self.free
-        )
+        symmetric = (curvature + curvature.T) / 2
+        self.correction = (symmetric - at.information) * np.outer(self.free, self.free)
         found = maximize(self, rough.params, self.free, maxiter=maxiter, tol=tol)
         self.peak = found
         # Standard errors and the reported likelihood are the unpenalised ones at this estimate.

@@ -116,11 +116,8 @@ def expected(res: Any, rows: NewRows, y: Surv, kind: str, se: bool, training: bo
     if se:
         parts = res.hazard_variance
         slope = res.standardized(rows) * gained[:, None] - parts.drift[last] + parts.drift[first]
-        error = risk * np.sqrt(
-            parts.own[last]
-            - parts.own[first]
-            + standard_errors(slope, res.standard_covariance) ** 2
-        )
+        through_params = standard_errors(slope, res.standard_covariance)
+        error = risk * np.sqrt(parts.own[last] - parts.own[first] + through_params**2)
     if kind == "survival":
         value = np.exp(-value)
         error = None if error is None else error * value

@@ -31,10 +31,7 @@ class Setup:
         spread = weighted_moments(problem.Z.T, None if np.ptp(weights) == 0 else weights)[1]
         if len(problem.centers) > 1:
             # Z is centred by stratum, but glmnet standardises over all rows.
-            spread = (
-                weighted_moments(problem.restore(), problem.sets.unsort(weights))[1]
-                * problem.factor
-            )
+            spread = weighted_moments(problem.unscaled().T, weights)[1] * problem.factor
         return Path(problem, self.factors, spread, self.l1_ratio, self.maxiter, self.tol)
 
 

@@ -54,9 +54,8 @@ class Path:
             self.usable[forced] = independent_columns(information, floor)
         self.null = self.solve(1e100, tol * 1e-3)
         self._evaluate(self.null.params)
-        pull = (
-            np.abs(self.gradient)[self.usable & ~self.free] / self.lasso[self.usable & ~self.free]
-        )
+        penalised = self.usable & ~self.free
+        pull = np.abs(self.gradient[penalised]) / self.lasso[penalised]
         self.largest = float(pull.max(initial=0)) / max(l1_ratio, 1e-3)
 
     def move_to(self, params: Floats) -> None:
@@ -75,10 +74,8 @@ class Path:
             self.eta += problem.offset
         with np.errstate(all="ignore"):
             state = likelihood.hazards(self.eta)
-            self.value, self.gradient = (
-                state.value,
-                problem.Z @ (likelihood.observed - state.expected),
-            )
+            self.value = state.value
+            self.gradient = problem.Z @ (likelihood.observed - state.expected)
 
     def _widen(self, lasso: Floats) -> bool:
         """If a column outside the working set should enter, make a new set with room to spare."""
@@ -100,10 +97,8 @@ class Path:
     def solve(self, penalty: float, tol: float | None = None) -> Point:
         """Go from the current coefficients to the solution at `penalty`."""
         tol = tol or self.tol
-        lasso, ridge = (
-            penalty * self.l1_ratio * self.lasso,
-            penalty * (1 - self.l1_ratio) * self.ridge,
-        )
+        lasso = penalty * self.l1_ratio * self.lasso
+        ridge = penalty * (1 - self.l1_ratio) * self.ridge
 
         def cost(params: Floats) -> float:
             return float(lasso @ np.abs(params) + ridge @ params**2 / 2)
@@ -114,9 +109,8 @@ class Path:
                 previous = np.inf
             work, start, value, gradient = self.work, self.params, self.value, self.gradient
             if self.curvature is None:
-                self.curvature = self.problem.likelihood.derivatives(
-                    self.columns, self.eta
-                ).information
+                exact = self.problem.likelihood.derivatives(self.columns, self.eta)
+                self.curvature = exact.information
             proposal = start.copy()
             proposal[work] = solve_quadratic(
                 self.curvature, gradient[work], start[work], lasso[work], ridge[work], tol / 100

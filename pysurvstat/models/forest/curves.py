@@ -39,10 +39,8 @@ class ForestEvaluator(Evaluator):
         if times.shape[1] == 1:
             fallen = self._by_own_time(rows, np.broadcast_to(times[:, 0], len(rows)))[0, :, None]
         else:
-            (steps, trees), (distinct, back) = (
-                self._steps(rows),
-                np.unique(times[0], return_inverse=True),
-            )
+            steps, trees = self._steps(rows)
+            distinct, back = np.unique(times[0], return_inverse=True)
             sums = np.zeros((len(rows), len(distinct) + 1))
             _fallen_by_bucket(*steps, np.searchsorted(distinct, self.forest.times), sums)
             fallen = np.cumsum(sums, axis=1, out=sums).take(back, axis=1) / trees[:, None]

@@ -141,9 +141,8 @@ class SIR(Model[SIROptions, SIRResults]):
 
     def _slices(self, design: Design, group: Ints) -> Ints:
         if "slices" in design.others:
-            return cross(
-                [Factor(group, tuple(range(group.max() + 1))), design.others["slices"]]
-            ).codes
+            groups = Factor(group, tuple(range(group.max() + 1)))
+            return cross([groups, design.others["slices"]]).codes
         count = None if isinstance(self.options.slices, str) else self.options.slices
         sets = RiskSets(design.y)
         return double_slices(sets.unsort(sets.time[sets.slot]), design.y.event, group, count)
