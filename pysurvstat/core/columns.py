@@ -60,7 +60,8 @@ class Factor:
         return np.concatenate([per_level, [missing]])[self.codes]
 
     def counts(self) -> Ints:
-        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+        known = self.codes if self.codes.min(initial=0) >= 0 else self.codes[self.codes >= 0]
+        return np.bincount(known, minlength=len(self.levels))
 
     def with_levels(self, levels: Sequence[Any], *, keep_others: bool = False) -> "Factor":
         """Recode by label. Other levels become missing, or are kept after `levels`."""

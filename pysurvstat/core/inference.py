@@ -91,6 +91,7 @@ def survival_limits(
     """
     checks.choice("conf_type", conf_type, CONF_TYPES)
     z, s = critical_value(alpha), survival
+    certain, undefined = log_se == 0, ~(s > 0)
 
     def limit(shift: Floats) -> Floats:
         if conf_type == "log":
@@ -104,7 +105,9 @@ def survival_limits(
         else:
             angle = np.arcsin(np.sqrt(s)) + shift / 2 * np.sqrt(s / (1 - s))
             moved = np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
-        return np.where(s > 0, np.where(shift == 0, s, moved.clip(0, 1)), np.nan)
+        moved.clip(0, 1, out=moved)
+        moved[certain], moved[undefined] = s[certain], np.nan
+        return moved
 
     with np.errstate(all="ignore"):
         return limit(-z * log_se), limit(z * log_se)

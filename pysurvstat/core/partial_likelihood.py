@@ -93,41 +93,41 @@ class PartialLikelihood:
         return everyone, Sweep.over_events(self.sets, tied), tied[everyone.slots].nonzero()[0]
 
     @cached_property
-    def _blocks(self) -> list[tuple[slice, range, range]]:
+    def _blocks(self) -> list[tuple[slice, slice, slice]]:
         """Runs of rows that fit the processor's cache, and both sweeps' places among them.
 
         The rows before the first event are in no risk set, and so in no block.
         """
         everyone, _, tied_places = self._sweeps
-        n, count = len(self.weights), len(everyone.slots)
-        first_rows = self.sets.bounds[everyone.slots]
-        cuts = (n - first_rows).searchsorted(range(_BLOCK, n, _BLOCK)).tolist()
-        edges = sorted({0, *cuts, count})
+        n, first_rows = len(self.weights), self.sets.bounds[everyone.slots]
+        cuts = (n - first_rows).searchsorted(np.arange(_BLOCK, n, _BLOCK)).tolist()
+        edges = sorted({0, *cuts, len(first_rows)})
         rows = [n, *(int(first_rows[edge - 1]) for edge in edges[1:])]
         ties = tied_places.searchsorted(edges).tolist()
         return [
-            (slice(rows[k + 1], rows[k]), range(*edges[k : k + 2]), range(*ties[k : k + 2]))
+            (slice(rows[k + 1], rows[k]), slice(*edges[k : k + 2]), slice(*ties[k : k + 2]))
             for k in range(len(edges) - 1)
         ]
 
     def derivatives(self, Z: Floats, eta: Floats) -> Derivatives:
         """The information is ``Z diag(expected) Z'`` less the squares of the risk-set means."""
-        state, (everyone, tied, _), p = self.hazards(eta), self._sweeps, len(Z)
+        state, (everyone, tied, tied_places), p = self.hazards(eta), self._sweeps, len(Z)
         gradient, information = np.zeros(p), np.zeros((p, p))
         carry, tied_carry = np.zeros((p, 2)), np.zeros((p, 2))
-        size = min(_BLOCK + 8, len(self._places))
+        size, all_weights = min(_BLOCK + 8, len(self._places)), -self.event_weight[everyone.slots]
         means, dead = np.empty((p, size)), np.empty((p, size))
-        per_slot = state.inverse, state.dying, self.event_weight, self.denominators
+        per_slot = everyone.slots, state.inverse, state.dying, self.denominators
         for rows, places, ties in self._blocks:
-            expected = state.expected[rows]
+            expected, weights = state.expected[rows], all_weights[places]
             add_products(Z, self.observed[rows] - expected, gradient, rows.start)
             add_squares(Z, expected, information, rows.start)
-            weights, tied_weights = np.empty(len(places)), np.empty(len(ties))
             everyone.fill(Z, state.risk, places, carry, means, state.inverse)
-            tied.fill(Z, state.risk, ties, tied_carry, dead)
-            blend(everyone.slots, places.start, means, dead, weights, tied_weights, *per_slot)
+            if ties.stop > ties.start:
+                tied.fill(Z, state.risk, ties, tied_carry, dead)
+                others = np.empty(ties.stop - ties.start)
+                blend(tied_places[ties], places.start, means, dead, weights, others, *per_slot)
+                add_squares(dead, others, information, 0)
             add_squares(means, weights, information, 0)
-            add_squares(dead, tied_weights, information, 0)
         return Derivatives(state.value, gradient, information)
 
     def reweighted(self, factor: Floats) -> "PartialLikelihood":

@@ -23,7 +23,7 @@ import numpy as np
 from pysurvstat.core import checks
 from pysurvstat.core.jit import kernel
 from pysurvstat.core.primitives import two_sum
-from pysurvstat.core.sorting import number_runs, order_within, sort_order
+from pysurvstat.core.sorting import group_order, number_runs, sort_order
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Bools, Floats, Ints
 
@@ -63,29 +63,34 @@ class RiskSets:
         self.start: Floats | None = None
         self.entrants = self.entry_bounds = _NONE
         if strata is not None or y.start is not None:
-            self._arrange(y, np.zeros(len(y), np.intp) if strata is None else strata)
+            self._arrange(y, strata)
         self.event = y.event[self.order]
         self.strata_bounds = self.stratum.searchsorted(np.arange(self.stratum[-1] + 2))
         self.first = np.zeros(len(self.time), dtype=bool)
         self.first[self.strata_bounds[:-1]] = True
 
-    def _arrange(self, y: Surv, strata: Ints) -> None:
+    def _arrange(self, y: Surv, strata: Ints | None) -> None:
         """Turn ranks among all times into slots within strata."""
-        n, distinct, rank = len(y), self.time, np.empty_like(self.slot)
-        rank[self.order] = self.slot
-        self.order = order_within(self.order[self.order < n], strata)
-        base = strata[self.order] * len(distinct)
-        key = base + rank[self.order]
+        n, distinct, order, rank = len(y), self.time, self.order, self.slot
+        if y.start is not None:
+            ranks = self.unsort(rank)
+            problem = "The start and stop times differ only by rounding error"
+            remedy = "Make them equal, or correct them."
+            checks.refuse_rows(ranks[n:] == ranks[:n], y.index, problem, remedy)
+            stops = np.flatnonzero(order < n)
+            order, rank = order[stops], rank[stops]
+        base: Any = 0
+        if strata is not None:
+            within = group_order(own := strata[order])
+            order, rank, base = order[within], rank[within], own[within] * len(distinct)
+        self.order, key = order, base + rank
         self.slot, self.bounds = number_runs(key.astype(np.float64))
         slot_key = key[self.bounds[:-1]]
         self.stratum, slot_rank = np.divmod(slot_key, len(distinct))
         self.time = distinct[slot_rank]
         if y.start is None:
             return
-        problem = "The start and stop times differ only by rounding error"
-        remedy = "Make them equal, or correct them."
-        checks.refuse_rows(rank[n:] == rank[:n], y.index, problem, remedy)
-        start_rank = rank[n:][self.order]
+        start_rank = ranks[n:][order]
         self.start = distinct[start_rank]
         self.entrants, entry_key = sort_order((base + start_rank).astype(np.float64))
         entry = np.searchsorted(slot_key, entry_key, side="right")

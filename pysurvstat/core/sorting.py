@@ -23,12 +23,17 @@ def sort_order(values: Floats) -> tuple[Ints, Floats]:
     return order, ascending
 
 
+def group_order(groups: Ints) -> Ints:
+    """The stable order that sorts groups numbered from 0, in linear time."""
+    groups, out = groups.astype(np.intp, copy=False), np.empty(len(groups), dtype=np.intp)
+    sizes = np.bincount(groups)
+    _deal(groups, sizes.cumsum() - sizes, out)
+    return out
+
+
 def order_within(order: Ints, groups: Ints) -> Ints:
     """Rearrange `order` by group, keeping the order inside each."""
-    keys, out = groups[order].astype(np.intp, copy=False), np.empty(len(order), dtype=np.intp)
-    sizes = np.bincount(keys)
-    _deal(order, keys, sizes.cumsum() - sizes, out)
-    return out
+    return order[group_order(groups[order])]
 
 
 def number_runs(ascending: Floats, tolerance: float = 0.0) -> tuple[Ints, Ints]:
@@ -82,10 +87,10 @@ def _make_keys(bits: Ints, last_bits: int) -> None:
 
 
 @kernel
-def _deal(order: Ints, keys: Ints, place: Ints, out: Ints) -> None:
-    for i in range(len(order)):
-        out[place[keys[i]]] = order[i]
-        place[keys[i]] += 1
+def _deal(groups: Ints, place: Ints, out: Ints) -> None:
+    for i in range(len(groups)):
+        out[place[groups[i]]] = i
+        place[groups[i]] += 1
 
 
 @kernel

@@ -56,7 +56,7 @@ class Sweep:
         self,
         columns: Floats,
         weights: Floats,
-        places: range,
+        places: slice,
         carry: Floats,
         out: Floats,
         scale: Floats = _UNSCALED,
@@ -72,7 +72,7 @@ class Sweep:
     def sums(self, columns: Floats, weights: Floats, scale: Floats = _UNSCALED) -> Floats:
         """All the places at once, as columns by places."""
         out, carry = np.empty((len(columns), len(self.slots))), np.zeros((len(columns), 2))
-        self.fill(columns, weights, range(len(self.slots)), carry, out, scale)
+        self.fill(columns, weights, slice(0, len(self.slots)), carry, out, scale)
         return out
 
 

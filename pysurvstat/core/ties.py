@@ -6,7 +6,7 @@ time for `fill_hazards`, and otherwise as a `Sweep` does. `inverse` is always in
 
 import numpy as np
 
-from pysurvstat.core.jit import inline, kernel
+from pysurvstat.core.jit import inline, kernel, reduction_kernel
 from pysurvstat.core.types import Bools, Floats, Ints
 
 
@@ -15,7 +15,7 @@ def _tie_sums(share: float, d: int) -> tuple[float, float, float, float, float]:
     """With f = k / d and u = R / (R - f D), the means of u, fu, uu, fuu and ffuu."""
     u1 = fu = uu = fuu = ffuu = 0.0
     for k in range(d):
-        f = k / d
+        f = k * (1 / d)
         u = 1 / (1 - f * share)
         u1 += u
         fu += f * u
@@ -86,9 +86,9 @@ def fill_hazards(
         g = np.uint64(slots[place])
         denominators[m] = survivors[g] + dying[g]
         inverse[len(slots) - 1 - place] = reciprocal = 1 / denominators[m]
-        whole, spared, k = shares[m] * reciprocal, 0.0, 1
+        whole, spared, k, step = shares[m] * reciprocal, 0.0, 1, 1 / counts[g]
         while k < counts[g]:
-            gone = k / counts[g]
+            gone = k * step
             denominators[m + k] = survivors[g] + (1 - gone) * dying[g]
             increment = shares[m + k] / denominators[m + k]
             whole += increment
@@ -105,32 +105,29 @@ def spare_events(risk: Floats, event: Bools, slot: Ints, relief: Floats, exposur
         exposure[i] = risk[i] * (exposure[i] - event[i] * relief[slot[i]])
 
 
-@kernel
+@reduction_kernel
 def blend(
-    slots: Ints,
+    places: Ints,
     begin: int,
     means: Floats,
     dead: Floats,
     weights: Floats,
     tied_weights: Floats,
+    slots: Ints,
     inverse: Floats,
     dying: Floats,
-    event_weight: Floats,
     counts: Ints,
 ) -> None:
-    """Make vectors and weights whose squares add up to minus those of the risk-set means.
+    """At the tied `places`, make vectors and weights whose squares add up to those of the means.
 
     Efron's d means are all blends of two sums, so two vectors stand for them however large d is.
+    `means` and `weights` start at the place `begin`.
     """
-    k = 0
-    for m in range(len(weights)):
-        g, scale = slots[begin + m], inverse[begin + m]
-        weights[m] = -event_weight[g]
-        if counts[g] > 1:
-            _, _, uu, fuu, ffuu = _tie_sums(dying[g] * scale, counts[g])
-            for j in range(len(means)):
-                dead[j, k] *= scale
-                means[j, m] -= fuu / uu * dead[j, k]
-            tied_weights[k] = weights[m] * (ffuu - fuu * fuu / uu)
-            weights[m] *= uu
-            k += 1
+    for k in range(len(places)):
+        g, scale, m = slots[places[k]], inverse[places[k]], places[k] - begin
+        _, _, uu, fuu, ffuu = _tie_sums(dying[g] * scale, counts[g])
+        for j in range(len(means)):
+            dead[j, k] *= scale
+            means[j, m] -= fuu / uu * dead[j, k]
+        tied_weights[k] = weights[m] * (ffuu - fuu * fuu / uu)
+        weights[m] *= uu

@@ -58,3 +58,11 @@ def test_no_events_give_a_flat_curve():
 def test_an_offset_is_refused(lung):
     with pytest.raises(ps.FormulaError, match=r"does not take offset\(\)"):
         ps.KaplanMeier.from_formula("Surv(time, status) ~ offset(age)", lung).fit()
+
+
+def test_a_group_that_meets_no_other_leaves_the_log_rank_test_of_the_rest(simulated):
+    # R's survdiff stops here, on a singular variance.
+    data = simulated.assign(alone=simulated.g == "b")
+    found = ps.logrank("Surv(time, event) ~ g + strata(alone)", data)
+    rest = ps.logrank("Surv(time, event) ~ g", data, subset="!alone")
+    assert (found.statistic, found.df) == (pytest.approx(rest.statistic), 1)

@@ -76,8 +76,8 @@ def _start_up() -> Iterator[list[str]]:
             _python(code, cwd=folder, env=env)
             return time.perf_counter() - begin
 
-        base, first = min(timed(_IMPORTS) for _ in range(5)), timed(_SCRIPT)
-        later = min(timed(_SCRIPT) for _ in range(5))
+        first = timed(_SCRIPT)
+        base, later = map(min, zip(*((timed(_IMPORTS), timed(_SCRIPT)) for _ in range(9))))
     yield ["A script with one Cox summary, less the imports", seconds(later - base), "0.7 s"]
     yield ["The same the first time, compilation included", seconds(first - base), "6 s"]
 

@@ -17,7 +17,7 @@ from pysurvstat.core.linear import (
 )
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize, solve
 from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
-from pysurvstat.core.sorting import order_within
+from pysurvstat.core.sorting import group_order, order_within
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.models.aft.distributions import Distribution
 from pysurvstat.models.aft.likelihood import EXACT, LEFT, RIGHT, censoring_kinds, row_terms
@@ -47,8 +47,8 @@ class AFTProblem:
         self.dist, self.intercept = dist, intercept
         lower, upper, entry = times
         kinds = censoring_kinds(lower, upper)
-        order = np.arange(len(kinds)) if strata is None else strata.argsort(kind="stable")
-        self.order = order = order_within(order, kinds)
+        order = group_order(kinds) if strata is None else order_within(group_order(strata), kinds)
+        self.order = order
         self.bounds = kinds[order].searchsorted(np.arange(5, dtype=np.int8)).tolist()
         self.weights = None if weights is None else weights[order]
         self.strata = np.zeros(len(order), np.intp) if strata is None else strata[order]

@@ -12,7 +12,7 @@ import numpy as np
 
 from pysurvstat.core.jit import kernel
 from pysurvstat.core.risksets import RiskSets, previous
-from pysurvstat.core.sorting import order_within
+from pysurvstat.core.sorting import group_order, order_within
 from pysurvstat.core.types import Floats, Ints
 
 
@@ -56,7 +56,7 @@ def jackknife_variance(
     if cluster is None:
         order, owner = np.add.outer(np.arange(n), [0, n]).ravel(), np.arange(n)
     else:
-        order = order_within(order_within(np.arange(2 * n), slot), np.tile(cluster, 2))
+        order = order_within(group_order(slot), np.tile(cluster, 2))
         owner = cluster * len(sets.strata_bounds) + sets.stratum[sets.slot]
     steps = np.zeros((len(sets), size * (size + 1) // 2))
     _product_steps(order, owner, slot, weights, changes, steps)
