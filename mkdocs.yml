@@ -18,4 +18,4 @@ nav:
   - Inference: [kaplan-meier.md, cox.md, aft.md, time-varying.md, competing-risks.md]
   - Prediction: [mtlr.md, forest.md, coxnet.md, sir.md, selection.md, metrics.md, external-validation.md]
   - Manuscripts: [tables.md, figures.md, lymphoma.md]
-  - Reference: [api.md, validation.md, speed.md, architecture.md]
+  - Reference: [api.md, validation.md, accuracy.md, speed.md, architecture.md]

@@ -64,4 +64,4 @@ if __name__ == "__main__":
     header = ["Data", "C, ours", "C, randomForestSRC", "IBS, ours", "IBS, randomForestSRC"]
     c, ibs = (f"{gap.mean():+.4f} (SE {gap.std(ddof=1) / len(gap) ** 0.5:.4f})" for gap in gaps.T)
     text = f"{markdown_table(header, rows)}\n\nOurs less theirs, over data sets: C {c}, IBS {ibs}."
-    write_section("forest.md", "accuracy", text)
+    write_section("accuracy.md", "accuracy", text)

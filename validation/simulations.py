@@ -45,9 +45,9 @@ if __name__ == "__main__":
     sizes = (null_pvalues(runs, 199) <= 0.05).mean(axis=0)
     rows = [[t, f"{s:.1%} (SE {np.sqrt(s * (1 - s) / runs):.1%})"] for t, s in zip(tests, sizes)]
     header = ["Test", f"Rejections at the 5% level, of {runs:,}"]
-    write_section("sir.md", "size", markdown_table(header, rows))
+    write_section("accuracy.md", "size", markdown_table(header, rows))
 
     censored, found = shrinkage()
     rows = [[f"{beta:g}", *(f"{value:.3f}" for value in row)] for beta, row in found.items()]
     header = [f"Coefficient used (truly 1; {censored:.0%} censored)", "MAE-margin", "IBS"]
-    write_section("selection.md", "shrinkage", markdown_table(header, rows))
+    write_section("accuracy.md", "shrinkage", markdown_table(header, rows))

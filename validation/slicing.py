@@ -60,4 +60,4 @@ if __name__ == "__main__":
     means = pd.DataFrame({title: held_out(*study).mean(axis=0) for title, *study in studies()}).T
     means.loc["**Mean**"] = means.mean()
     rows = [[title, *(f"{value:.3f}" for value in row)] for title, *row in means.itertuples()]
-    write_section("sir.md", "slicing", markdown_table(["Data", *map(str, CHOICES)], rows))
+    write_section("accuracy.md", "slicing", markdown_table(["Data", *map(str, CHOICES)], rows))

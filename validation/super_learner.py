@@ -60,4 +60,4 @@ if __name__ == "__main__":
         table.loc["**Mean**"] = table.mean()
         rows = [[name, *(f"{value:.3f}" for value in row)] for name, *row in table.itertuples()]
         parts.append(markdown_table([title, *NAMES], rows))
-    write_section("selection.md", "comparison", "\n\n".join(parts))
+    write_section("accuracy.md", "comparison", "\n\n".join(parts))

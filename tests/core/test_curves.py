@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.integrate import quad
 
 import pysurvstat as ps
+from pysurvstat.core.curves.combined import mixture
 
 TIMES, VALUES = [1, 2, 4, 8], [[0.8, 0.5, 0.25, 0.0], [0.9, 0.9, 0.8, 0.6], [1, 1, 1, 1]]
 
@@ -81,3 +82,17 @@ def test_a_dense_block_past_the_limit_is_refused(lung):
     curves = ps.CoxPH.from_formula("Surv(time, status) ~ age", lung).fit().predict_survival()
     with pytest.raises(ps.LimitError, match="fewer times"):
         curves.at(np.arange(3_000_000))
+
+
+def test_a_mixtures_quantiles_in_closed_form():
+    steps = ps.SurvivalCurves([1, 2, 5], [[0.5, 0.25, 0.0], [1.0, 0.9, 0.8], [0.8, 0.0, 0.0]])
+    later = ps.SurvivalCurves([3, 4], [[0.75, 0.25], [1.0, 0.9], [0.9, 0.9]])
+    line = ps.SurvivalCurves([10], [[0.0], [0.0], [0.0]], "linear")
+    halves = np.array([0.5, 0.5])
+    # The first rests on one half from 3 to 4, the third from 2 to 3; the second stays above.
+    assert_allclose(mixture([steps, later], halves, 8).median(), [3.5, np.nan, 2.5])
+    # Solve (step + 1 - t / 10) / 2 = 1 - q; the third passes one half at its jump.
+    assert_allclose(mixture([steps, line], halves, 10).median(), [2.5, 8, 2])
+    assert_allclose(mixture([steps, line], halves, 7).median(), [2.5, np.nan, 2])
+    assert_allclose(mixture([steps, line], halves, 10).quantile(0.01), 0.2)
+    assert_allclose(mixture([line, line], halves, 10).quantile(0.3), 3)

@@ -36,10 +36,9 @@ taken = timed(lambda: ps.CoxPH(y, X).fit().bse)
 print(taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
 """
 _MEDIANS = """
-res, new = {}.from_formula(warm.formula, warm.frame).fit(), Sample(1_000_000, 10, False, 0).frame
+res, new = ps.{}.from_formula(warm.formula, warm.frame).fit(), Sample(1_000_000, 10, False, 0).frame
 res.predict_survival(warm.frame).median()
-work = lambda: res.predict_survival(new).median()
-print(timed(work), peak_bytes(work))
+print(timed(lambda: print(peak_bytes(lambda: res.predict_survival(new).median()))))
 """
 _DOT = """
 ps.CoxNet.from_formula(warm.formula, warm.frame).design()
@@ -87,7 +86,7 @@ def rows() -> Iterator[list[str]]:
     work = "Cox, 10,000,000 × 20; the whole process"
     yield [work, f"{peak / 1e9:.1f} GB, in {seconds(taken)}", "6 GB"]
     for family in ("CoxKP", "CoxNet", "AFT", "MTLR", "RandomSurvivalForest", "SIR"):
-        taken, peak = _measure(_MEDIANS.format(f"ps.{family}"))
+        peak, taken = _measure(_MEDIANS.format(family))
         work = f"Medians of 1,000,000 subjects, {family}"
         yield [work, f"{peak / 1e9:.2f} GB, in {seconds(taken)}", "1 GB"]
     yield ["`.` over 7,399 columns, the first time", seconds(*_measure(_DOT)), "0.3 s"]

@@ -33,10 +33,13 @@ class R:
 
 @dataclass(frozen=True)
 class Peer:
-    """`bare` marks a routine that takes arrays, and `tolerance` is how closely it must agree."""
+    """`bare` marks a routine that takes arrays, and `tolerance` is how closely it must agree.
+
+    `work` is a number of seconds for a peer that was timed once and cannot be installed.
+    """
 
     name: str
-    work: Work | R
+    work: Work | R | float
     tolerance: float = 1e-6
     bare: bool = False
 
@@ -128,6 +131,9 @@ def run(job: Job, *, with_peers: bool = True) -> list[str]:
 
     theirs = []
     for peer in job.peers if with_peers else ():
+        if isinstance(peer.work, float):
+            theirs.append((peer.work, peer))
+            continue
         if isinstance(peer.work, R):
             taken, answer = time_r(peer.work, job.sample.frame)
         else:

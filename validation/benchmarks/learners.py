@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import survival
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxnetSurvivalAnalysis
@@ -11,6 +12,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 import pysurvstat as ps
 from validation.benchmarks.harness import Job, Peer, R
 from validation.benchmarks.samples import Sample, Shapes
+from validation.data import INPUTS
 
 _DOT = "Surv(time, event) ~ ."
 
@@ -34,8 +36,8 @@ def _forest(s: Sample) -> Job:
     peers = [Peer("randomForestSRC", R(f"{grow}; {score}", "library(randomForestSRC)"), tolerance)]
     if s.n < 500:
         first = survival.SurvivalForestEstimator(n_trees=100, seed=0)
-        peers += [Peer("survival", lambda: 1 - first.fit(s.X, outcome).oob_error_, 0.1, bare=True)]
         outcome = np.column_stack([s["time"], s["event"]])
+        peers += [Peer("survival", lambda: 1 - first.fit(s.X, outcome).oob_error_, 0.1, bare=True)]
     if s.n < 5000:
         second = RandomSurvivalForest(100, min_samples_leaf=15, oob_score=True, n_jobs=-1)
         peers += [
@@ -88,6 +90,24 @@ def _screen(s: Sample) -> Job:
     )
 
 
+def _mtlr() -> Iterator[Job]:
+    """R's MTLR is not on conda-forge, so its times were recorded once, on these same inputs."""
+    tall, wide = (
+        pd.read_csv(INPUTS / f"mtlr_timing_{size}.csv.gz") for size in ("n5000_p30", "n172_p110")
+    )
+
+    def fit() -> float:
+        return ps.MTLR.from_formula(_DOT, tall).fit().objective
+
+    def tune() -> float:
+        grid = {"C1": 10.0 ** np.arange(-3, 4)}
+        return ps.tune(ps.MTLR.from_formula(_DOT, wide), grid).fit().objective
+
+    recorded = "R's MTLR, recorded earlier,"
+    yield Job("MTLR", "5,000 × 30", fit, None, [Peer(recorded, 1.964)])
+    yield Job("MTLR, 5 folds × 7 penalties", "172 × 110", tune, None, [Peer(recorded, 1.605)])
+
+
 def jobs(shape: Shapes) -> Iterator[Job]:
     small, wide = shape(200, 8), shape(240, 7399)
     yield from map(_forest, (small, shape(2000, 30), shape(20_000, 30)))
@@ -95,7 +115,8 @@ def jobs(shape: Shapes) -> Iterator[Job]:
     yield _lasso(shape(10_000, 200), 100, (1e-10, 1e-9))
     yield _lasso(wide, 25, (1e-14, 1e-14))
     yield from map(_screen, (wide, shape(20_000, 50)))
-    for s in (small, shape(5000, 30)):
+    for s in (small, shape(20_000, 20)):
         yield _both("MTLR", s, ps.MTLR, lambda res: res.objective)
+    yield from _mtlr()
     yield _both("SIR on 40 components", wide, ps.SIR, lambda res: res.eigenvalues, pca=40)
     yield _both("SIR", shape(100_000, 20), ps.SIR, lambda res: res.eigenvalues)

@@ -46,19 +46,41 @@ class _Mixture(Evaluator):
 
         return self._mean(rows, flat_beyond)
 
+    def _only(self, *, stepped: bool) -> "_Mixture | None":
+        """The fall of the step members alone, or of the smooth ones."""
+        weights = self.weights * [own.evaluator.stepped == stepped for own in self.members]
+        return _Mixture(self.members, weights, self.last) if weights.any() else None
+
     def _first_below(self, rows: Ints, level: Floats) -> Floats:
-        low, high = np.full(len(rows), self.origin), self.end(rows)
-        never = self.own_survival(rows, high) > level
-        for _ in range(60):
-            middle = (low + high) / 2
-            above = self.own_survival(rows, middle) > level
+        """Bisect among the jumps, and then between two of them, where only smooth curves move."""
+        jumps = [own.evaluator.knots(own.rows[rows]) for own in self.members]
+        times = np.concatenate([[self.origin, self.last], *(t for t in jumps if t is not None)])
+        times = np.unique(times.clip(self.origin, self.last))
+        low, high = np.full(len(rows), -1), np.full(len(rows), len(times))
+        for _ in range(len(times).bit_length()):
+            middle = np.maximum((low + high) // 2, 0)
+            above = self.own_survival(rows, times[middle]) > level
             low, high = np.where(above, middle, low), np.where(above, high, middle)
-        return np.where(never, np.nan, high)
+        never, late = high == len(times), times[np.minimum(high, len(times) - 1)]
+
+        if (smooth := self._only(stepped=False)) is not None:
+            early = times[np.maximum(low, 0)]
+            if (steps := self._only(stepped=True)) is not None:
+                level = level + (1 - steps.own_survival(rows, early))
+            for _ in range(60):
+                middle = (early + late) / 2
+                above = smooth.own_survival(rows, middle) > level
+                early, late = np.where(above, middle, early), np.where(above, late, middle)
+        return np.where(never, np.nan, late)
 
     def crossing(self, rows: Ints, level: Floats) -> Floats:
         if not self.stepped:
             return self._first_below(rows, level)
-        reached, passed = (self._first_below(rows, level + s * LEVEL_TOLERANCE) for s in (1, -1))
+        reached = self._first_below(rows, level + LEVEL_TOLERANCE)
+        passed, below = reached.copy(), level - LEVEL_TOLERANCE
+        resting = self.own_survival(rows, np.nan_to_num(reached, nan=self.last)) > below
+        if (resting := resting & ~np.isnan(reached)).any():
+            passed[resting] = self._first_below(rows[resting], below[resting])
         return midpoint_rule(reached, passed, self.end(rows))
 
     def end(self, rows: Ints) -> Floats:
