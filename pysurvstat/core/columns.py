@@ -237,7 +237,7 @@ def read_numbers(values: Any, name: str) -> Floats:
 
 def _is_number(text: str) -> bool:
     try:
-        return math.isfinite(float(text))
+        return text.isascii() and math.isfinite(float(text))
     except ValueError:
         return False
 

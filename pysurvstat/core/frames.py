@@ -15,8 +15,8 @@ def _known_index(names: tuple[str, ...]) -> pd.Index:
 
 
 def name_index(names: Iterable[str]) -> pd.Index:
-    """An index of these names. It is a view, so naming it leaves other results as they are."""
-    return _known_index(tuple(names)).view()
+    """An index of these names. It is a copy, so changing it leaves other results as they are."""
+    return _known_index(tuple(names)).copy(deep=True)
 
 
 def row_numbers(n: int) -> pd.Index:

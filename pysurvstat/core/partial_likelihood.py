@@ -114,6 +114,7 @@ class PartialLikelihood:
         state, (everyone, tied, tied_places), p = self.hazards(eta), self._sweeps, len(Z)
         gradient, information = np.zeros(p), np.zeros((p, p))
         carry, tied_carry = np.zeros((p, 2)), np.zeros((p, 2))
+        # A block has at most one place more than _BLOCK; the padding keeps columns from aliasing.
         size, all_weights = min(_BLOCK + 8, len(self._places)), -self.event_weight[everyone.slots]
         means, dead = np.empty((p, size)), np.empty((p, size))
         per_slot = everyone.slots, state.inverse, state.dying, self.denominators

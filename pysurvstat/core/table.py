@@ -14,6 +14,7 @@ from pysurvstat.core.errors import DataError, FormulaError, listing, suggest
 from pysurvstat.core.frames import row_numbers
 from pysurvstat.core.types import Floats, Ints
 
+# From this many columns on, a table is quicker to read as one matrix than column by column.
 WIDE = 32
 _BLOCK = 8192
 

@@ -12,6 +12,7 @@ from formulaic.transforms import contrasts
 from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import Factor, label, to_factor, to_numbers
 from pysurvstat.core.errors import DataError, listing, suggest
+from pysurvstat.core.linear import add_products
 from pysurvstat.core.table import row_blocks
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.terms import Term, Terms
@@ -191,7 +192,8 @@ class Coding:
         out = np.empty((len(self.names), len(index)))
         out[: self.intercept] = 1
         ready = {v: variable.prepare(values[v], index) for v, variable in self.variables.items()}
-        suspect = False
+        # Times zero, a finite value adds nothing, and any other leaves a NaN.
+        traces = np.zeros(len(out))
         for rows in row_blocks(len(index)):
             for part, span in zip(self.parts, self.spans):
                 block, *others = [self.variables[v].columns(ready[v][rows], r) for v, r in part]
@@ -200,11 +202,11 @@ class Coding:
                     with np.errstate(invalid="ignore", over="ignore"):
                         block = (later[:, None] * block).reshape(len(later) * len(block), -1)
                 out[span, rows] = block
-            suspect |= not np.isfinite(out[:, rows]).all()
-        for name, column in zip(self.names, out) if suspect else ():
+            add_products(out, np.zeros(min(rows.stop, len(index)) - rows.start), traces, rows.start)
+        for j in traces.nonzero()[0]:
             # In complete rows, a NaN is an infinite value times zero.
-            lost = np.isnan(column) & (not self.raw)
-            checks.finite(name, np.where(lost, np.inf, column), index)
+            lost = np.isnan(out[j]) & (not self.raw)
+            checks.finite(self.names[j], np.where(lost, np.inf, out[j]), index)
         return out.T
 
 

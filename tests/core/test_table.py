@@ -80,3 +80,8 @@ def test_a_repeated_column_name_is_refused_only_if_used(simulated):
 def test_a_path_is_not_a_table():
     with pytest.raises(ps.DataError, match="not str"):
         ps.CoxPH.from_formula(FORMULA, "patients.csv")
+
+
+def test_the_error_points_at_digits_that_are_not_plain():
+    with pytest.raises(ps.DataError, match="such as '７２'\\. "):
+        ps.Surv(["1", "10", "７２"])

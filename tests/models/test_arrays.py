@@ -75,7 +75,9 @@ def test_changing_a_result_leaves_the_next_alone(arrays):
     res = ps.CoxPH(*arrays).fit()
     first, expected = res.params, res.params.tolist()
     first.index.name, first[:] = "mine", 0
+    first.index.values[0] = "renamed"
     assert (res.params.index.name, res.params.tolist()) == (None, expected)
+    assert list(res.params.index) == ["x1", "x2", "x3"]
 
 
 @pytest.mark.parametrize("kind", ["int", "str", "category"])

@@ -1,6 +1,7 @@
 """The forest, CoxNet, MTLR and sliced inverse regression."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 
 import pysurvstat as ps
+from validation import dlbcl
 from validation.benchmarks.harness import Job, Peer, R
 from validation.benchmarks.samples import Sample, Shapes
 from validation.data import INPUTS
@@ -75,6 +77,17 @@ def _lasso(s: Sample, count: int, tols: tuple[float, float]) -> Job:
     )
 
 
+def _lymphoma() -> Job:
+    """Neither peer converges on the rest of the path within minutes."""
+    data, s = dlbcl.everyone(), Sample(240, 7399, True, 0)
+    genes = data.drop(columns=["time", "event"]).to_numpy()
+    # glmnet refuses times of zero.
+    outcome = {"time": data["time"].to_numpy() + 0.05, "event": data["event"].to_numpy()}
+    vars(s)["columns"] = dict(zip(s.names, (genes / genes.std(axis=0)).T)) | outcome
+    job = _lasso(s, 40, (1e-14, 1e-14))
+    return replace(job, title=f"{job.title}, lymphoma study")
+
+
 def _screen(s: Sample) -> Job:
     def peer() -> Any:
         y = survival.Surv(s["time"], s["event"])
@@ -114,6 +127,8 @@ def jobs(shape: Shapes) -> Iterator[Job]:
     yield _lasso(small, 100, (1e-12, 1e-11))
     yield _lasso(shape(10_000, 200), 100, (1e-10, 1e-9))
     yield _lasso(wide, 25, (1e-14, 1e-14))
+    if dlbcl.FOLDER.is_dir():
+        yield _lymphoma()
     yield from map(_screen, (wide, shape(20_000, 50)))
     for s in (small, shape(20_000, 20)):
         yield _both("MTLR", s, ps.MTLR, lambda res: res.objective)

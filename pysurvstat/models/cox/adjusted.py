@@ -71,7 +71,7 @@ def _standardise(res: Any, settings: list[NewRows], times: Floats) -> Floats:
 
     The variances allow for the coefficients, the baseline and the sampled covariates.
     """
-    problem, state, baseline = res.problem, res.hazards, res.hazard_baseline
+    problem, state, baseline = res.problem, res.likelihood_state, res.hazard_baseline
     sets, weights, drift = problem.sets, problem.likelihood.weights, res.hazard_variance.drift
     total, shares = state.survivors + state.dying, sets.unsort(weights) / weights.sum()
     scores = problem.likelihood.scores(problem.Z, state)

@@ -45,7 +45,7 @@ def residuals(res: Any, kind: str, weighted: bool | None) -> Any:
 
 def _martingale(res: Any, kind: str, weighted: bool) -> pd.Series:
     sets, weights = res.problem.sets, res.problem.likelihood.weights
-    expected = res.hazards.expected / weights
+    expected = res.likelihood_state.expected / weights
     values = sets.event - expected
     if kind == "deviance":
         # The log counts for events alone.
@@ -63,7 +63,7 @@ def _schoenfeld(res: Any, kind: str, weighted: bool) -> pd.DataFrame:
     # Events whose times differ by rounding alone come in the order of the table too.
     rows = rows[np.argsort(sets.slot[rows] * res.nobs + sets.order[rows], kind="stable")]
     slots, values = sets.slot[rows], problem.Z.take(rows, axis=1)
-    for column, means in zip(values, likelihood.slot_means(problem.Z, res.hazards)):
+    for column, means in zip(values, likelihood.slot_means(problem.Z, res.likelihood_state)):
         column -= means.mean[slots]
     values *= reciprocal(problem.factor)[:, None]
     if weighted:
@@ -81,7 +81,7 @@ def _scores(res: Any, kind: str, weighted: bool) -> pd.DataFrame:
         scaling = scaling @ covariance
     if kind == "dfbetas":
         scaling *= reciprocal(np.sqrt(np.diag(covariance)))
-    scores = problem.likelihood.scores(problem.Z, res.hazards)
+    scores = problem.likelihood.scores(problem.Z, res.likelihood_state)
     if not weighted:
         scores /= problem.likelihood.weights[:, None]
     values = problem.sets.unsort(scores @ scaling)

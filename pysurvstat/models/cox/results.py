@@ -228,7 +228,7 @@ class CoxResults(RegressionResults, PredictiveResults):
         return self.estimates.covariance / np.where(scale > 0, scale, 1)
 
     @cached_property
-    def hazards(self) -> Hazards:
+    def likelihood_state(self) -> Hazards:
         return self.problem.hazards(self.estimates.solution.params)
 
     def _breslow(self) -> tuple[PartialLikelihood, Hazards]:
@@ -239,12 +239,12 @@ class CoxResults(RegressionResults, PredictiveResults):
 
     @cached_property
     def hazard_baseline(self) -> Baseline:
-        return Baseline.of(self.problem.likelihood, self.hazards, product=False)
+        return Baseline.of(self.problem.likelihood, self.likelihood_state, product=False)
 
     @cached_property
     def hazard_variance(self) -> CurveVariance:
         problem, grid = self.problem, self.hazard_baseline.grid
-        return CurveVariance.of(problem.likelihood, self.hazards, problem.Z, grid, None)
+        return CurveVariance.of(problem.likelihood, self.likelihood_state, problem.Z, grid, None)
 
     @cached_property
     def baseline(self) -> Baseline:
