@@ -1,6 +1,5 @@
 """Survival analysis in the style of statsmodels, with R's formulas and R's numbers."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pysurvstat.core.errors import (
@@ -15,6 +14,7 @@ from pysurvstat.core.errors import (
     SurvivalError,
     SurvivalWarning,
 )
+from pysurvstat.core.importing import import_quickly as _import
 
 __version__ = "0.1.0"
 
@@ -118,10 +118,10 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
+        return _import(f"{__name__}.{name}")
     if name not in _HOME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+    globals()[name] = getattr(_import(f"{__name__}.{_HOME[name]}"), name)
     return globals()[name]
 
 

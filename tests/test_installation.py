@@ -33,3 +33,21 @@ def test_it_works_where_nothing_can_be_written(tmp_path):
     assert done.stdout.startswith(str(package))
     assert "-0.531" in done.stdout
     assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("setup", ["pass", "gc.disable()", "gc.freeze()"])
+def test_importing_leaves_the_garbage_collector_as_it_was(setup):
+    code = f"""
+import gc, weakref
+{setup}
+state = lambda: (gc.isenabled(), gc.get_freeze_count() > 0, gc.get_threshold())
+before, loop = state(), type("Loop", (), {{}})()
+loop.itself, alive = loop, weakref.ref(loop)
+import pysurvstat
+pysurvstat.Surv
+del loop
+gc.collect()
+print(state() == before, alive())
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["True", "None"]
