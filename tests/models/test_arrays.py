@@ -55,6 +55,15 @@ def test_analyses_are_those_of_a_table(arrays):
         pd.testing.assert_frame_equal(ask(ps.CoxPH(y, X)), ask(ps.CoxPH(y, framed(X))), rtol=1e-9)
 
 
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
+def test_a_saved_fit_predicts_as_that_of_a_table(arrays, family, tmp_path):
+    y, X = arrays
+    family(y, X).fit().save(tmp_path / "model.zip")
+    found = ps.load(tmp_path / "model.zip").predict_survival(X)
+    expected = family(y, framed(X)).fit().predict_survival(framed(X))
+    assert_allclose(found.at([3, 8]), expected.at([3, 8]), rtol=1e-12)
+
+
 def test_errors_name_the_column(arrays):
     y, X = arrays
     X[7, 2] = np.inf
