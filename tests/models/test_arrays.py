@@ -1,6 +1,7 @@
 """A bare array moves as one block, and must behave as its columns would."""
 
 import cProfile
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,9 @@ def test_changing_a_result_leaves_the_next_alone(arrays):
     res = ps.CoxPH(*arrays).fit()
     first, expected = res.params, res.params.tolist()
     first.index.name, first[:] = "mine", 0
-    first.index.values[0] = "renamed"
+    # pandas 2 lets users rename in this way; pandas 3 refuses.
+    with suppress(ValueError):
+        first.index.values[0] = "renamed"
     assert (res.params.index.name, res.params.tolist()) == (None, expected)
     assert list(res.params.index) == ["x1", "x2", "x3"]
 
