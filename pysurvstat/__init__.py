@@ -1,7 +1,9 @@
 """Survival analysis in the style of statsmodels, with R's formulas and R's numbers."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pysurvstat.core.collector import collector_paused
 from pysurvstat.core.errors import (
     ConvergenceWarning,
     DataError,
@@ -14,7 +16,6 @@ from pysurvstat.core.errors import (
     SurvivalError,
     SurvivalWarning,
 )
-from pysurvstat.core.importing import import_quickly as _import
 
 __version__ = "0.1.0"
 
@@ -117,11 +118,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return _import(f"{__name__}.{name}")
-    if name not in _HOME:
+    if name not in _HOME and name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    globals()[name] = getattr(_import(f"{__name__}.{_HOME[name]}"), name)
+    with collector_paused():
+        module = import_module(f"{__name__}.{_HOME.get(name, name)}")
+    globals()[name] = module if name in _MODULES else getattr(module, name)
     return globals()[name]
 
 

@@ -30,8 +30,6 @@ class Derivatives(NamedTuple):
 
     def penalised(self, params: Floats, ridge: Floats) -> "Derivatives":
         """Less the penalty ``sum(ridge * params**2) / 2``."""
-        if not np.count_nonzero(ridge):
-            return self
         pull = ridge * params
         return Derivatives(
             self.value - float(pull @ params) / 2,
@@ -40,7 +38,18 @@ class Derivatives(NamedTuple):
         )
 
     def is_finite(self) -> bool:
-        return math.isfinite(self.value + np.add.reduce(self.information, None))
+        # No entry of an information overflows before its diagonal does.
+        sizes = self.information.diagonal().tolist() + self.gradient.tolist()
+        return math.isfinite(sum(sizes, self.value))
+
+
+Objective = Callable[[Floats], Derivatives]
+
+
+def with_ridge(objective: Objective, ridge: Floats) -> Objective:
+    if not np.count_nonzero(ridge):
+        return objective
+    return lambda params: objective(params).penalised(params, ridge)
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,7 @@ def _block(keep: Bools) -> Any:
 def _cholesky(matrix: Floats) -> Floats | None:
     """The lower factor, or None if the matrix is not positive definite."""
     if len(matrix) <= _SMALL:
-        factor, failed = lapack.dpotrf(matrix, lower=True)
+        factor, failed = lapack.dpotrf(matrix, True)
         return None if failed else factor
     try:
         return np.linalg.cholesky(matrix)
@@ -89,7 +98,7 @@ def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
     """
     threshold = SINGULAR * max([floor, *gram.diagonal().tolist()])
     factor = _cholesky(gram)
-    if factor is not None and np.count_nonzero(factor.diagonal() ** 2 > threshold) == len(gram):
+    if factor is not None and all(x * x > threshold for x in factor.diagonal().tolist()):
         return np.ones(len(gram), dtype=bool)
     factor, keep = np.zeros_like(gram), np.zeros(len(gram), dtype=bool)
     for j in range(len(gram)):
@@ -101,9 +110,11 @@ def independent_columns(gram: Floats, floor: float = 0.0) -> Bools:
 
 def solve(information: Floats, right: Floats) -> Floats:
     """Solve with a matrix that should be positive definite, and make it so if it is not."""
-    if (factor := _cholesky(information)) is not None:
-        if 0 < len(factor) <= _SMALL:
-            return lapack.dpotrs(factor, right, lower=True)[0]
+    if 0 < len(information) <= _SMALL:
+        _, solved, failed = lapack.dposv(information, right, True)
+        if not failed:
+            return solved
+    elif _cholesky(information) is not None:
         return np.linalg.solve(information, right)
     values, vectors = np.linalg.eigh(information)
     values = np.maximum(np.abs(values), 1e-14 * np.abs(values).max() + 1e-150)
@@ -121,7 +132,7 @@ def quadratic_form(vector: Floats, matrix: Floats) -> float:
 
 @np.errstate(all="ignore")
 def maximize(
-    objective: Callable[[Floats], Derivatives],
+    objective: Objective,
     start: Floats,
     free: Bools,
     *,
@@ -137,13 +148,13 @@ def maximize(
     params = start
     at = objective(start) if at_start is None else at_start
     block, step, previous = _block(free), np.zeros(len(start)), np.inf
-    converged, iteration = False, 0
+    places, converged, iteration = block if block is ... else free, False, 0
     if not at.is_finite():
         raise DataError("The likelihood overflows at the start. Check the offset and start_params.")
 
     while True:
-        step[free] = solve(at.information[block], at.gradient[free])
-        size = float(np.maximum.reduce(np.abs(step), initial=0))
+        step[places] = solve(at.information[block], at.gradient[places])
+        size = max(map(abs, step.tolist()), default=0.0)
         noise = _NOISE * max(abs(at.value), 1.0)
         if size <= tol:
             return Solution(params + step, at, free, np.zeros(len(free), bool), iteration, True)

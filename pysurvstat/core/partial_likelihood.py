@@ -70,7 +70,12 @@ class PartialLikelihood:
         self.denominators = sets.n_events if efron else np.minimum(sets.n_events, 1)
         each = self.event_weight / np.maximum(self.denominators, 1)
         self._shares = each.repeat(self.denominators)
-        self._places = (sets.n_events > 0).nonzero()[0]
+        self._places = sets.n_events.nonzero()[0]
+
+    @property
+    def total_events(self) -> float:
+        """The weight of all events, which sets the scale of an information."""
+        return float(np.add.reduce(self.event_weight))
 
     def hazards(self, eta: Floats) -> Hazards:
         sets, shares = self.sets, self._shares

@@ -65,9 +65,8 @@ class Sweep:
 
         `carry` holds two numbers for each column. They pass the sums on to the next places.
         """
-        span = slice(self.ends[places.start], self.ends[places.stop])
-        steps = self.rows[span], self.signs[span], self.restart[span], self.target[span]
-        _walk(columns, weights, *steps, places.start, self.subtracts, scale, carry, out)
+        steps = self.rows, self.signs, self.restart, self.target, self.subtracts
+        _walk(columns, weights, self.ends, places.start, places.stop, *steps, scale, carry, out)
 
     def sums(self, columns: Floats, weights: Floats, scale: Floats = _UNSCALED) -> Floats:
         """All the places at once, as columns by places."""
@@ -121,11 +120,13 @@ def _step(total: float, error: float, value: float, careful: bool) -> tuple[floa
 def _walk(
     columns: Floats,
     weights: Floats,
+    ends: Ints,
+    begin: int,
+    end: int,
     rows: Ints,
     signs: Ints,
     restart: Bools,
     target: Ints,
-    begin: int,
     careful: bool,
     scale: Floats,
     carry: Floats,
@@ -137,7 +138,7 @@ def _walk(
         b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         ta, tb, tc, td = carry[a, 0], carry[b, 0], carry[c, 0], carry[d, 0]
         ea, eb, ec, ed = carry[a, 1], carry[b, 1], carry[c, 1], carry[d, 1]
-        for m in range(len(rows)):
+        for m in range(np.uint64(ends[begin]), np.uint64(ends[end])):
             i, k = rows[m], np.uint32(target[m] - begin)
             w, factor = weights[i] * signs[m], scale[target[m]] if len(scale) else 1.0
             if restart[m]:

@@ -15,7 +15,14 @@ from pysurvstat.core.linear import (
     standardize_in_place,
     weighted_moments,
 )
-from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize, solve
+from pysurvstat.core.newton import (
+    Derivatives,
+    Solution,
+    independent_columns,
+    maximize,
+    solve,
+    with_ridge,
+)
 from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
 from pysurvstat.core.sorting import group_order, order_within
 from pysurvstat.core.types import Bools, Floats, Ints
@@ -196,11 +203,7 @@ class AFTProblem:
             found = inner.solve(l2, start, maxiter=maxiter, tol=tol)
             return RowSpaceSolution.of(found, axes, 1, l2 * self.unit**2, self.factor[1:] > 0)
         ridge = self.ridge(l2)
-        guess, free = self._least_squares(ridge)
-
-        def objective(params: Floats) -> Derivatives:
-            return self.derivatives(params).penalised(params, ridge)
-
+        objective, (guess, free) = with_ridge(self.derivatives, ridge), self._least_squares(ridge)
         guess = guess if start is None else self._from_user(start) * free
         return maximize(objective, guess, free, maxiter=maxiter, tol=tol, hopeless=self.collapsed)
 

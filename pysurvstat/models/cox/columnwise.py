@@ -10,7 +10,7 @@ def fit_columns(likelihood: PartialLikelihood, Z: Floats) -> Floats:
     """Each column's coefficient and information; an infinite coefficient has information 0."""
     beta, step = np.zeros((2, len(Z)))
     value, gradient, information = likelihood.column_derivatives(Z, beta)
-    moving = np.flatnonzero(information > 1e-10 * likelihood.event_weight.sum())
+    moving = np.flatnonzero(information > 1e-10 * likelihood.total_events)
     beta[np.setdiff1d(np.arange(len(Z)), moving)] = np.nan
     step[moving] = gradient[moving] / information[moving]
     for _ in range(40):

@@ -10,7 +10,7 @@ two distributions and keeps every number in range.
 import numpy as np
 
 from pysurvstat.core import limits
-from pysurvstat.core.jit import kernel
+from pysurvstat.core.jit import allocating_kernel
 from pysurvstat.core.newton import Derivatives
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.types import Floats, Ints
@@ -44,7 +44,7 @@ class ExactLikelihood:
         return Derivatives(float(sets.event @ eta) - logs, gradient, information)
 
 
-@kernel
+@allocating_kernel
 def _denominators(
     X: Floats,
     eta: Floats,

@@ -15,7 +15,7 @@ class Firth:
     """The log partial likelihood plus half the log determinant of its information."""
 
     def __init__(self, problem: CoxProblem) -> None:
-        self.problem, floor = problem, problem.likelihood.event_weight.sum()
+        self.problem, floor = problem, problem.likelihood.total_events
         self.free = (problem.factor > 0) & independent_columns(problem.null.information, floor)
         self.Z = problem.Z[self.free]
         # The penalty's own curvature changes slowly, so one numerical estimate guides all steps.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pysurvstat.core.linear import column_moments, reciprocal, standardize_in_place
-from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize
+from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize, with_ridge
 from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
 from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.rowspace import RowSpaceSolution, principal_axes
@@ -127,17 +127,13 @@ class CoxProblem:
             found = inner.solve(l2, start, maxiter=maxiter, tol=tol)
             return RowSpaceSolution.of(found, axes, 0, l2, self.factor > 0)
         ridge, zero = self.ridge(l2), np.zeros(len(self.factor))
-        free = self.factor > 0
+        free, objective = self.factor > 0, with_ridge(self.derivatives, ridge)
         if not l2 and self.null.is_finite():
-            free &= independent_columns(self.null.information, self.likelihood.event_weight.sum())
-
-        def objective(params: Floats) -> Derivatives:
-            return self.derivatives(params).penalised(params, ridge)
-
+            free &= independent_columns(self.null.information, self.likelihood.total_events)
         if start is not None:
             start = np.divide(start, self.factor, out=zero, where=free)
             return maximize(objective, start, free, maxiter=maxiter, tol=tol)
-        at_zero = self.null.penalised(zero, ridge)
+        at_zero = self.null.penalised(zero, ridge) if l2 else self.null
         return maximize(objective, zero, free, maxiter=maxiter, tol=tol, at_start=at_zero)
 
     def scores(self, params: Floats) -> Floats:

@@ -50,7 +50,7 @@ class Path:
         self.move_to(np.zeros(len(factors)))
         if (forced := np.flatnonzero(self.free & self.usable)).size:
             information = problem.likelihood.derivatives(problem.Z[forced], self.eta).information
-            floor = problem.likelihood.event_weight.sum()
+            floor = problem.likelihood.total_events
             self.usable[forced] = independent_columns(information, floor)
         self.null = self.solve(1e100, tol * 1e-3)
         self._evaluate(self.null.params)

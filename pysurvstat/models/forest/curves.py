@@ -7,7 +7,7 @@ steps are ``bounds[k]:bounds[k + 1]`` of `points` and `drops`. Sums are over tre
 import numpy as np
 
 from pysurvstat.core.curves.evaluator import LEVEL_TOLERANCE, Evaluator, midpoint_rule
-from pysurvstat.core.jit import kernel
+from pysurvstat.core.jit import allocating_kernel, kernel
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.models.forest.forest import Forest
 
@@ -94,7 +94,7 @@ def _fallen_by_bucket(
                     out[i, bucket[points[k]]] += drops[k]
 
 
-@kernel
+@allocating_kernel
 def _first_past(
     leaves: Ints, bounds: Ints, points: Ints, drops: Floats, size: int, needed: Floats, out: Ints
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pysurvstat.core.jit import kernel
+from pysurvstat.core.jit import allocating_kernel, kernel
 from pysurvstat.core.primitives import mix
 from pysurvstat.core.types import Bools, Floats, Ints
 
@@ -18,7 +18,7 @@ def _goes_right(value: float, threshold: float, flags: int) -> bool:
     return value > threshold
 
 
-@kernel
+@allocating_kernel
 def find_leaves(
     X: Floats, roots: Ints, column: Ints, child: Ints, threshold: Floats, flags: Ints, out: Ints
 ) -> None:
@@ -45,7 +45,7 @@ def find_leaves(
             count = going
 
 
-@kernel
+@allocating_kernel
 def permuted_changes(
     X: Floats,
     rows: Ints,

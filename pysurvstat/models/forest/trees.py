@@ -16,7 +16,7 @@ chooses among the best few.
 
 import numpy as np
 
-from pysurvstat.core.jit import kernel, reduction_kernel
+from pysurvstat.core.jit import allocating_kernel, kernel, reduction_kernel
 from pysurvstat.core.primitives import mix
 from pysurvstat.core.types import Bools, Floats, Ints
 from pysurvstat.models.forest.routing import (
@@ -123,7 +123,7 @@ def _ordered_split(
     return best, rule, side
 
 
-@kernel
+@allocating_kernel
 def _unordered_split(
     ranks: Ints, rows: Ints, seed: int, n_cuts: int, single: Floats, total: float, n_levels: int
 ) -> tuple[float, int, int]:
@@ -192,7 +192,7 @@ def _leaf_curve(outcome: Ints, times: Ints, drops: Floats, used: int) -> int:
     return used
 
 
-@kernel
+@allocating_kernel
 def grow(
     ranks: Ints,
     n_levels: Ints,

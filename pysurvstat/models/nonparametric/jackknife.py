@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pysurvstat.core.jit import kernel
+from pysurvstat.core.jit import allocating_kernel
 from pysurvstat.core.risksets import RiskSets, previous
 from pysurvstat.core.sorting import group_order, order_within
 from pysurvstat.core.types import Floats, Ints
@@ -66,7 +66,7 @@ def jackknife_variance(
     return np.maximum(variance, 0)
 
 
-@kernel
+@allocating_kernel
 def _product_steps(
     order: Ints, owner: Ints, slot: Ints, weights: Floats, changes: Floats, steps: Floats
 ) -> None:

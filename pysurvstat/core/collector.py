@@ -1,20 +1,22 @@
-"""Importing the large libraries without waiting for Python's garbage collector."""
+"""Importing and compiling without waiting for Python's garbage collector."""
 
 import gc
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
-def import_quickly(name: str) -> ModuleType:
-    """Imports make a great many objects that all stay alive, so searching them is wasted time.
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes a great many objects which stay alive, so that searching them is wasted.
 
     The collector is left as it was found, and is not touched if the program has set it up itself.
     """
     if not gc.isenabled() or gc.get_freeze_count():
-        return import_module(name)
+        yield
+        return
     gc.disable()
     try:
-        return import_module(name)
+        yield
     finally:
         # This files the new objects as old, or the next few collections would search them anyway.
         gc.freeze()
