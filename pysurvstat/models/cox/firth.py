@@ -1,10 +1,9 @@
 """Firth's penalised Cox fit, and its profile-likelihood inference (Heinze and Schemper 2001)."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from scipy.optimize import brentq
 
 from pysurvstat.core.newton import Derivatives, Solution, independent_columns, maximize
 from pysurvstat.core.types import Floats
@@ -61,37 +60,66 @@ class Firth:
         plain = self.problem.derivatives(found.params)
         return replace(found, at=plain, iterations=found.iterations + rough.iterations)
 
-    def _deviance(self, j: int) -> Callable[[float], float]:
-        """Twice the fall of the profile from its peak, as a function of coefficient j."""
-        others, start = self.free & (np.arange(len(self.free)) != j), self.peak.params.copy()
+    @cached_property
+    def _covariance(self) -> Floats:
+        return self.peak.covariance()
 
-        def deviance(value: float) -> float:
-            start[j] = value
-            with np.errstate(all="ignore"):
-                if not self(start).is_finite():
-                    return 1e6
-            found = maximize(self, start, others, maxiter=100, tol=1e-7)
-            start[:] = found.params
-            return 2 * (self.peak.at.value - found.at.value)
+    def _climb(self, j: int, value: float, start: Floats) -> Solution | None:
+        """A peak with coefficient j at `value`; None if the likelihood overflows at the start."""
+        own = np.arange(len(start)) == j
+        start = np.where(own, value, start)
+        with np.errstate(all="ignore"):
+            at = self(start)
+        if not at.is_finite():
+            return None
+        return maximize(self, start, self.free & ~own, maxiter=100, tol=1e-7, at_start=at)
 
-        return deviance
+    def _profile(self, j: int, value: float, near: Solution) -> Solution | None:
+        """The best fit with coefficient j at `value`, given one that is `near` it.
+
+        The others start where a normal likelihood would put them. If that is far from the truth,
+        the data are sparse and there may be several peaks, so other starts are tried too.
+        """
+        peak, tangent = self.peak.params, self._covariance[j] / self._covariance[j, j]
+        found = self._climb(j, value, near.params + (value - near.params[j]) * tangent)
+        normal, se = peak + (value - peak[j]) * tangent, np.sqrt(self._covariance.diagonal())
+        if found is not None and (np.abs(found.params - normal) <= 0.1 * se).all():
+            return found
+        starts = peak, 0 * peak, 2 * peak, 2 * normal - peak
+        return min([found, *(self._climb(j, value, own) for own in starts)], key=self._deviance)
+
+    def _deviance(self, profile: Solution | None) -> float:
+        return np.inf if profile is None else 2 * max(self.peak.at.value - profile.at.value, 0.0)
 
     def statistics(self) -> Floats:
         """The penalised likelihood-ratio statistic of each coefficient being zero."""
-        return np.array(
-            [self._deviance(j)(0.0) if own else np.nan for j, own in enumerate(self.free)]
-        )
+        out = np.full(len(self.free), np.nan)
+        for j in np.flatnonzero(self.free).tolist():
+            out[j] = self._deviance(self._profile(j, 0.0, self.peak))
+        return out
+
+    def _limit(self, j: int, critical: float, sign: int) -> float:
+        """Newton's method on the root of the deviance, which is nearly straight, within a bracket.
+
+        Distances are in standard errors from the peak.
+        """
+        near, unit = self.peak, sign * np.sqrt(self._covariance[j, j])
+        inside, outside, distance = 0.0, np.inf, critical
+        while outside - inside > 1e-10:
+            profile = self._profile(j, self.peak.params[j] + distance * unit, near)
+            root, proposal = np.sqrt(self._deviance(profile)), np.inf
+            inside, outside = (distance, outside) if root < critical else (inside, distance)
+            if profile is not None and (fall := -profile.at.gradient[j] * unit) > 0:
+                near, proposal = profile, distance + (critical - root) * root / fall
+                if abs(proposal - distance) < 1e-6:
+                    return self.peak.params[j] + proposal * unit
+            most = min(outside, 2 * distance)
+            distance = proposal if inside < proposal < most else (inside + most) / 2
+        return self.peak.params[j] + distance * unit
 
     def limits(self, critical: float) -> Floats:
         """Two rows: where each profile has fallen by half the square of the normal quantile."""
-        out, se = np.full((2, len(self.free)), np.nan), np.sqrt(np.diag(self.peak.covariance()))
-        for j in np.flatnonzero(self.free):
-            for side, sign in enumerate((-1, 1)):
-                deviance, near = self._deviance(int(j)), self.peak.params[j]
-                step = sign * critical * se[j] * 0.6
-                while deviance(near + step) < critical**2:
-                    near, step = near + step, 1.5 * step
-                out[side, j] = brentq(
-                    lambda v, own=deviance: own(v) - critical**2, near, near + step, xtol=1e-9
-                )
+        out = np.full((2, len(self.free)), np.nan)
+        for j in np.flatnonzero(self.free).tolist():
+            out[:, j] = self._limit(j, critical, -1), self._limit(j, critical, 1)
         return out
