@@ -127,6 +127,11 @@ def to_column(values: Any, name: str) -> Column:
     return _from_series(pd.Series(values, copy=False), name)
 
 
+def constant(value: Any, n: int) -> Column:
+    """A column with one value in all its rows."""
+    return to_column([value], repr(value))[np.zeros(n, dtype=np.intp)]
+
+
 def _to_series(values: Any, name: str) -> Any:
     if isinstance(values, pd.DataFrame):
         return values.squeeze(axis=1)

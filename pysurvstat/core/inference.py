@@ -11,6 +11,7 @@ from pysurvstat.core.formatting import format_pvalue
 from pysurvstat.core.types import Floats
 
 CONF_TYPES = ("log", "log-log", "plain", "logit", "arcsin")
+ADJUSTMENTS = ("holm", "bonferroni", "fdr", "none")
 
 
 def critical_value(alpha: float) -> float:
@@ -25,6 +26,22 @@ def normal_pvalue(z: Any) -> Any:
 
 def chi2_pvalue(statistic: Any, df: Any) -> Any:
     return np.where(np.greater(df, 0), special.chdtrc(df, np.maximum(statistic, 0)), np.nan)
+
+
+def adjust_pvalues(pvalues: Floats, method: str) -> Floats:
+    """For multiple tests, not counting any NaN.
+
+    statsmodels' own version runs the garbage collector, which takes far longer than the tests.
+    """
+    order = np.argsort(pvalues)[: np.count_nonzero(~np.isnan(pvalues))]
+    out, ascending, rank = pvalues.copy(), pvalues[order], np.arange(1, len(order) + 1)
+    if method == "holm":
+        out[order] = np.maximum.accumulate(ascending * rank[::-1])
+    elif method == "fdr":
+        out[order[::-1]] = np.minimum.accumulate((ascending * len(order) / rank)[::-1])
+    elif method == "bonferroni":
+        out *= len(order)
+    return np.minimum(out, 1)
 
 
 def wald_columns(

@@ -37,15 +37,16 @@ class Hazards(NamedTuple):
     Per row: `risk` (weight times risk score) and `expected` (weighted expected events).
     Per slot: the risk of `survivors` and of the `dying`, and the baseline `hazard` increment.
     Per slot with events, latest first: the `inverse` of the whole risk.
+    `denominators` holds all of them, in order of time.
     """
 
-    value: float
     risk: Floats
     expected: Floats
     survivors: Floats
     dying: Floats
     hazard: Floats
     inverse: Floats
+    denominators: Floats
 
 
 class SlotMeans(NamedTuple):
@@ -83,13 +84,17 @@ class PartialLikelihood:
         risk *= self.weights
         survivors, dying = sets.totals(risk)
         hazard, relief = np.zeros(len(dying)), np.zeros(len(dying))
-        logs, inverse = np.empty(len(shares)), np.empty(len(self._places))
+        denominators, inverse = np.empty(len(shares)), np.empty(len(self._places))
         given = self._places, survivors, dying, self.denominators, shares
-        fill_hazards(*given, logs, hazard, relief, inverse)
+        fill_hazards(*given, denominators, hazard, relief, inverse)
         expected = sets.over_follow_up(hazard)
         spare_events(risk, sets.event, sets.slot, relief, expected)
-        value = float(self.observed.dot(eta) - shares.dot(np.log(logs, logs)))
-        return Hazards(value, risk, expected, survivors, dying, hazard, inverse)
+        return Hazards(risk, expected, survivors, dying, hazard, inverse, denominators)
+
+    def value(self, eta: Floats, state: Hazards | None = None) -> float:
+        """The log partial likelihood. `state` is that at `eta`, if it is known."""
+        logs = np.log((state or self.hazards(eta)).denominators)
+        return float(self.observed.dot(eta) - self._shares.dot(logs))
 
     @cached_property
     def _sweeps(self) -> tuple[Sweep, Sweep, Ints]:
@@ -134,7 +139,7 @@ class PartialLikelihood:
                 blend(tied_places[ties], places.start, means, dead, weights, others, *per_slot)
                 add_squares(dead, others, information, 0)
             add_squares(means, weights, information, 0)
-        return Derivatives(state.value, gradient, information)
+        return Derivatives(self.value(eta, state), gradient, information)
 
     def reweighted(self, factor: Floats) -> "PartialLikelihood":
         """With each slot's term of the likelihood times a factor that is not negative."""

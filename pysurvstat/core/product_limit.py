@@ -65,7 +65,9 @@ def window_survival(last: Ints, event: Bools, n_times: int, begin: Ints, end: In
 
 @inline
 def _survive(so_far: float, at_risk: float, survivors: float) -> float:
-    return so_far * (survivors / at_risk) if survivors < at_risk else so_far
+    # Dividing first leaves no branch to mispredict.
+    share = survivors / at_risk
+    return so_far * (share if survivors < at_risk else 1.0)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
-from pysurvstat.core.columns import Factor, cross, is_missing, to_factor, to_numbers
+from pysurvstat.core.columns import Factor, constant, cross, is_missing, to_factor, to_numbers
 from pysurvstat.core.curves import Evaluator, SurvivalCurves
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.linear import linear_predictor
@@ -160,7 +160,7 @@ class Recipe:
             if given is not None and not needed:
                 raise OptionError(f"{role}= is for models that were given {role} as an array.")
             if given is not None:
-                columns[name] = given if np.ndim(given) else [given] * len(table)
+                columns[name] = given if np.ndim(given) else constant(given, len(table))
             elif needed and name not in table:
                 raise DataError(f"The model was given {role} as an array, so pass {role}= too.")
         return table.assign(columns) if columns else table

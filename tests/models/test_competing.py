@@ -26,3 +26,24 @@ def test_cause_specific_results_stack_those_of_each_cause():
             assert getattr(res, name)[cause].index.equals(own.params.index)
             assert_allclose(getattr(res, name)[cause], getattr(own, name))
         assert_allclose(res.conf_int().loc[cause], own.conf_int())
+
+
+def test_incidence_is_the_product_of_each_subjects_own_hazards(monkeypatch):
+    """With more rows in a stratum than step together, and whole curves made in parts."""
+    monkeypatch.setattr("pysurvstat.models.competing.absolute_risk.BLOCK_CELLS", 20_000)
+    rng, n, times = np.random.default_rng(1), 1300, np.arange(41.0)
+    x, group = rng.normal(size=n), rng.integers(9, size=n) // 4
+    ends = np.ceil(rng.exponential(9 * np.exp(-x))).clip(1, 40)
+    y = ps.Surv(ends, rng.integers(3, size=n), type="mstate")
+    res = ps.CauseSpecificCox(y, x, strata=group).fit()
+    own, other = (
+        np.diff(-np.log(fit.predict_survival().at(times)), prepend=0) for fit in res.fits.values()
+    )
+    free = np.cumprod(np.maximum(1 - own - other, 0), axis=1)
+    gains = np.c_[np.ones(n), free[:, :-1]] * own / np.maximum(own + other, 1)
+    expected = gains.cumsum(axis=1)
+    found = res.predict_incidence(cause=1)
+    assert_allclose(found.at([30, -1, 2.5, 30]), expected[:, [30, 0, 2, 30]], atol=1e-12)
+    assert_allclose(found.time_lost(20), expected[:, :20].sum(axis=1), atol=1e-11)
+    at_end = free[np.arange(n), ends.astype(int)]
+    assert_allclose(res.predict_event_free().at_each(ends), at_end, atol=1e-12)

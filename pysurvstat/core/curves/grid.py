@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pysurvstat.core.curves.evaluator import LEVEL_TOLERANCE, Evaluator, midpoint_rule
-from pysurvstat.core.linear import row_products
+from pysurvstat.core.jit import reduction_kernel
 from pysurvstat.core.types import Floats, Ints
 
 INTERPOLATIONS = ("step", "linear", "spline")
@@ -31,33 +31,28 @@ class GridEvaluator(Evaluator):
         """The curves at `times`."""
 
     @cached_property
-    def _slope_map(self) -> Floats:
-        return _spline_slopes(self.times, np.eye(len(self.times)))
+    def _slope_map(self) -> tuple[Floats, Ints, Ints]:
+        """Each knot's slope as weights on the values, and the run of weights that matter."""
+        weights = np.ascontiguousarray(_spline_slopes(self.times, np.eye(len(self.times))).T)
+        matters = np.abs(weights) > 1e-18 * np.abs(weights).max(axis=1, keepdims=True)
+        return weights, matters.argmax(axis=1), len(weights) - matters[:, ::-1].argmax(axis=1)
+
+    def _slopes(self, values: Floats, knots: Ints) -> Floats:
+        out = np.empty((len(values), knots.shape[1]))
+        _monotone_slopes(np.ascontiguousarray(values), self.spans, *self._slope_map, knots, out)
+        return out
 
     def _polynomials(self, values: Floats, interval: Ints) -> list[Floats]:
         """The coefficients of 1, u, ... on the given intervals of each curve."""
-        last = len(self.times) - 1
-
-        def pick(array: Floats, shift: int = 0) -> Floats:
-            places = np.minimum(interval + shift, last)
-            if len(places) == 1:
-                return array.T[places[0]].T
-            return np.take_along_axis(array, places, axis=1)
-
-        start = pick(values)
+        last, start = len(self.times) - 1, pick(values, interval)
         if self.stepped:
             return [start]
-        fall = pick(values, 1) - start
+        following = np.minimum(interval + 1, last)
+        fall = pick(values, following) - start
         if self.interpolation == "linear" or last < 2:
             return [start, fall]
-        # Hyman's (1983) filter: a slope within three times both secants cannot make a rise.
-        secants = np.diff(values) / self.spans[:-1]
-        steepest = np.empty_like(values)
-        steepest[:, 0], steepest[:, -1] = secants[:, 0], secants[:, -1]
-        np.maximum(secants[:, 1:], secants[:, :-1], out=steepest[:, 1:-1])
-        slopes, span = row_products(values, self._slope_map), self.spans[interval]
-        span[interval == last] = 0
-        left, right = (np.clip(pick(slopes, k), 3 * pick(steepest, k), 0) * span for k in (0, 1))
+        span = np.where(interval < last, self.spans[interval], 0)
+        left, right = (self._slopes(values, knots) * span for knots in (interval, following))
         return [start, left, 3 * fall - 2 * left - right, left + right - 2 * fall]
 
     def _locate(self, times: Floats) -> tuple[Ints, Floats]:
@@ -103,6 +98,11 @@ class GridEvaluator(Evaluator):
         return self.times if self.stepped else None
 
 
+def pick(values: Floats, places: Ints) -> Floats:
+    """Some columns of `values`. `places` has one row for all, or one for each."""
+    return values.T[places[0]].T if len(places) == 1 else np.take_along_axis(values, places, axis=1)
+
+
 def _horner(coefficients: list[Floats], u: Floats) -> Floats:
     out = coefficients[-1]
     for coefficient in coefficients[-2::-1]:
@@ -124,3 +124,22 @@ def _spline_slopes(times: Floats, values: Floats) -> Floats:
     third = 6 * np.diff(second) / (times[3:] - times[:-3])
     ends = ([(3, third[:, 0])], [(3, third[:, -1])])
     return make_interp_spline(times, values.T, bc_type=ends)(times, nu=1).T
+
+
+@reduction_kernel
+def _monotone_slopes(
+    values: Floats, spans: Floats, weights: Floats, low: Ints, high: Ints, knots: Ints, out: Floats
+) -> None:
+    """The slopes at `knots`, which has one row for all curves or one for each.
+
+    Hyman's (1983) filter: a slope within three times both secants cannot make a rise.
+    """
+    for i in range(len(out)):
+        for k in range(out.shape[1]):
+            knot, slope = knots[min(i, len(knots) - 1), k], 0.0
+            for j in range(np.uint64(low[knot]), np.uint64(high[knot])):
+                slope += weights[knot, j] * values[i, j]
+            a, b = max(knot - 1, 0), min(knot, len(spans) - 2)
+            earlier = (values[i, a + 1] - values[i, a]) / spans[a]
+            later = (values[i, b + 1] - values[i, b]) / spans[b]
+            out[i, k] = min(max(slope, 3 * max(earlier, later)), 0.0)

@@ -13,8 +13,6 @@ from pysurvstat.core.risksets import RiskSets
 from pysurvstat.core.sorting import search_within
 from pysurvstat.core.types import Bools, Floats, Ints
 
-# Risk scores stay finite and positive, so that 0 and infinite hazards keep their meaning.
-_LOG_RISK_RANGE = 700.0
 # Curves that share a baseline and a horizon are worth an interpolant from this many on.
 _MANY = 1000
 
@@ -66,16 +64,41 @@ class StepGrid:
     def crossing(self, exponent: Floats, strata: Ints, risk: Floats, level: Floats) -> Floats:
         """When ``exp(-risk * exponent)`` falls to `level`."""
 
-        def first_below(value: Floats) -> Floats:
-            with np.errstate(divide="ignore", over="ignore"):
-                target = -np.log(np.maximum(value, 0)) / risk
-            point = self.search(exponent, strata, np.maximum(target, 0))
+        def first_above(target: Floats) -> Floats:
+            point = self.search(exponent, strata, target / risk)
             never = point == self.bounds[strata + 1]
             return np.where(never, np.nan, self.time[point - never])
 
-        reached = first_below(level + LEVEL_TOLERANCE)
-        passed = first_below(np.maximum(level - LEVEL_TOLERANCE, level / 2))
-        return midpoint_rule(reached, passed, self.end(strata))
+        return step_crossing(first_above, level, self.end(strata))
+
+    def areas(
+        self, exponent: Floats, points: tuple[Ints, Ints], span: tuple[Floats, Floats], risk: Floats
+    ) -> Floats:
+        """Over each `span` of time, the area under a curve that is 1 at the first of `points`.
+
+        It falls with `exponent` times `risk` as far as the second of them.
+        """
+        out = np.empty(len(risk))
+        _areas(self.time, exponent, *points, *span, risk, out)
+        return out
+
+    def times_in(self, strata: Ints) -> Floats:
+        """The distinct times of these strata."""
+        used = np.isin(np.arange(len(self.bounds) - 1), strata)
+        return np.unique(self.time[np.repeat(used, np.diff(self.bounds)) & (self.slots >= 0)])
+
+
+@np.errstate(divide="ignore", over="ignore", invalid="ignore")
+def step_crossing(first_above: Callable[[Floats], Floats], level: Floats, end: Floats) -> Floats:
+    """When step curves fall to `level`, given when minus their logs first exceed a target."""
+    levels = level + LEVEL_TOLERANCE, np.maximum(level - LEVEL_TOLERANCE, level / 2)
+    reached, passed = (first_above(-np.log(own.clip(0, 1))) for own in levels)
+    return midpoint_rule(reached, passed, end)
+
+
+def risk_scores(log_risk: Floats) -> Floats:
+    """They stay finite and positive, so that 0 and infinite hazards keep their meaning."""
+    return np.exp(log_risk.clip(-700.0, 700.0))
 
 
 class ProportionalEvaluator(Evaluator):
@@ -96,7 +119,7 @@ class ProportionalEvaluator(Evaluator):
         conf_type: str = "log",
     ) -> None:
         self.grid, self.exponent, self.strata = grid, exponent, strata
-        self.risk = np.exp(log_risk.clip(-_LOG_RISK_RANGE, _LOG_RISK_RANGE))
+        self.risk = risk_scores(log_risk)
         self.log_se, self.conf_type = log_se, conf_type
         self.origin = min(0.0, float(grid.time[grid.bounds[:-1] + 1].min()))
 
@@ -126,14 +149,11 @@ class ProportionalEvaluator(Evaluator):
         return self.grid.end(self.strata[rows])
 
     def knots(self, rows: Ints) -> Floats:
-        bounds = self.grid.bounds
-        used = np.isin(np.arange(len(bounds) - 1), self.strata[rows])
-        return np.unique(self.grid.time[np.repeat(used, np.diff(bounds)) & (self.grid.slots >= 0)])
+        return self.grid.times_in(self.strata[rows])
 
     def _sum_steps(self, strata: Ints, risk: Floats, tau: Floats) -> Floats:
-        out = np.empty(len(risk))
-        _areas(self.grid.time, self.exponent, self.grid.bounds, self.origin, strata, risk, tau, out)
-        return out
+        points = self.grid.bounds[strata], self.grid.bounds[strata + 1] - 1
+        return self.grid.areas(self.exponent, points, (np.full(len(tau), self.origin), tau), risk)
 
     def area(self, rows: Ints, tau: Floats) -> Floats:
         strata, risk, out = self.strata[rows], self.risk[rows], np.full(len(rows), np.nan)
@@ -169,18 +189,18 @@ class ProportionalEvaluator(Evaluator):
 def _areas(
     time: Floats,
     exponent: Floats,
-    bounds: Ints,
-    origin: float,
-    strata: Ints,
+    first: Ints,
+    last: Ints,
+    start: Floats,
+    stop: Floats,
     risk: Floats,
-    tau: Floats,
     out: Floats,
 ) -> None:
     for i in range(len(out)):
-        total, since, height = 0.0, origin, 1.0
-        for g in range(bounds[strata[i]] + 1, bounds[strata[i] + 1]):
-            if time[g] >= tau[i]:
+        total, since, height, base = 0.0, start[i], 1.0, exponent[first[i]]
+        for g in range(first[i] + 1, last[i] + 1):
+            if time[g] >= stop[i]:
                 break
             total += height * (time[g] - since)
-            since, height = time[g], np.exp(-risk[i] * exponent[g])
-        out[i] = total + height * (tau[i] - since)
+            since, height = time[g], np.exp(risk[i] * (base - exponent[g]))
+        out[i] = total + height * (stop[i] - since)

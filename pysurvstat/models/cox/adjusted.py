@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import limits
-from pysurvstat.core.columns import label, to_factor
+from pysurvstat.core.columns import constant, label, to_factor
 from pysurvstat.core.curves.curves import read_times
 from pysurvstat.core.errors import DataError, OptionError
 from pysurvstat.core.inference import wald_columns
@@ -44,7 +44,7 @@ def adjusted_survival(
         events = np.unique(sets.time[sets.n_events > 0])
         times = events[np.unique(np.linspace(0, len(events) - 1, 100).round().astype(int))]
     times = np.sort(read_times(times))
-    settings = [design.rows(table.assign({treatment: [level] * len(table)})) for level in levels]
+    settings = [design.rows(table.assign({treatment: constant(v, len(table))})) for v in levels]
     if any(rows.missing.any() for rows in settings):
         raise DataError(f"Some level of {treatment} leaves a covariate missing.")
     if len(levels) > 1 and all(

@@ -7,7 +7,7 @@ import numpy as np
 from pysurvstat.core.curves.proportional import StepGrid
 from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
 from pysurvstat.core.product_limit import ratio
-from pysurvstat.core.types import Floats, Ints
+from pysurvstat.core.types import Floats
 
 
 def kalbfleisch_prentice(likelihood: PartialLikelihood, state: Hazards) -> Floats:
@@ -91,22 +91,4 @@ class CurveVariance:
         drift = np.empty((len(Z), len(grid.time)))
         for column, means in zip(drift, likelihood.slot_means(Z, state)):
             column[:] = grid.pick(sets.accumulate(means.flow))
-        return cls(grid.pick(sets.accumulate(own)), drift.T)
-
-
-@dataclass(frozen=True)
-class CurveErrors:
-    """The standard error of log survival for given subjects; see `CurveVariance`."""
-
-    Z: Floats
-    log_risk: Floats
-    covariance: Floats
-    hazard: Floats
-    variance: CurveVariance
-
-    def __call__(self, rows: Ints, points: Ints) -> Floats:
-        total = self.variance.own[points]
-        for k, at in enumerate(points.T):
-            q = self.Z[rows] * self.hazard[at, None] - self.variance.drift[at]
-            total[:, k] += np.einsum("ij,ij->i", q @ self.covariance, q)
-        return np.exp(self.log_risk[rows, None]) * np.sqrt(np.maximum(total, 0))
+        return cls(grid.pick(sets.accumulate(own)), np.ascontiguousarray(drift.T))

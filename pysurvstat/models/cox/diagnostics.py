@@ -9,11 +9,12 @@ from pysurvstat.core import checks
 from pysurvstat.core.errors import DataError, NotAvailableError
 from pysurvstat.core.frames import name_index
 from pysurvstat.core.inference import chi2_pvalue
+from pysurvstat.core.jit import kernel
 from pysurvstat.core.linear import reciprocal
 from pysurvstat.core.newton import quadratic_form
 from pysurvstat.core.product_limit import ProductLimit
 from pysurvstat.core.risksets import RiskSets
-from pysurvstat.core.types import Floats
+from pysurvstat.core.types import Bools, Floats, Ints
 
 RESIDUALS = (
     "martingale",
@@ -46,14 +47,23 @@ def residuals(res: Any, kind: str, weighted: bool | None) -> Any:
 def _martingale(res: Any, kind: str, weighted: bool) -> pd.Series:
     sets, weights = res.problem.sets, res.problem.likelihood.weights
     expected = res.likelihood_state.expected / weights
-    values = sets.event - expected
     if kind == "deviance":
-        # The log counts for events alone.
-        deviance = np.log(expected * sets.event + ~sets.event) + values
-        values = np.copysign(np.sqrt(2 * np.abs(deviance)), values)
+        values = np.empty(len(expected))
+        with np.errstate(divide="ignore"):
+            _deviances(expected, np.log(expected), sets.event, sets.order, values)
+    else:
+        values = sets.unsort(sets.event - expected)
     if weighted:
-        values *= weights
-    return pd.Series(sets.unsort(values), res.design.index, name=kind, copy=False)
+        values *= sets.unsort(weights)
+    return pd.Series(values, res.design.index, name=kind, copy=False)
+
+
+@kernel
+def _deviances(expected: Floats, logs: Floats, event: Bools, order: Ints, out: Floats) -> None:
+    for i in range(len(order)):
+        # The floor keeps the log of a censored row, which does not count, from making a NaN.
+        martingale, log = event[i] - expected[i], max(logs[i], -1e300) * event[i]
+        out[np.uint64(order[i])] = np.copysign(np.sqrt(2 * abs(log + martingale)), martingale)
 
 
 def _schoenfeld(res: Any, kind: str, weighted: bool) -> pd.DataFrame:

@@ -1,5 +1,6 @@
-"""A Cox fit's linear predictors and expected events."""
+"""A Cox fit's linear predictors and expected events, and their standard errors."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,41 @@ def standard_errors(X: Floats, covariance: Floats) -> Floats:
     return np.sqrt(np.maximum(np.einsum("ij,ij->i", X @ covariance, X), 0))
 
 
+class CurveErrors:
+    """The standard errors of some rows' cumulative hazards; see `CurveVariance`.
+
+    They cost more than the curves, so nothing is computed until they are asked for. `plain` asks
+    for those of ``exp(-hazard)``, whatever the model's own kind of curve.
+    """
+
+    def __init__(self, res: Any, rows: NewRows, log_risk: Floats, *, plain: bool = False) -> None:
+        self.res, self.rows, self.log_risk, self.plain = res, rows, log_risk, plain
+
+    @cached_property
+    def Z(self) -> Floats:
+        return self.res.standardized(self.rows)
+
+    def between(self, Z: Floats, first: Ints | int, last: Ints) -> tuple[Floats, Floats]:
+        """``own`` and ``q`` of some rows of `Z`, between two points, at a risk score of 1."""
+        res = self.res
+        hazard = (res.hazard_baseline if self.plain else res.baseline).hazard
+        parts = res.hazard_variance if self.plain else res.curve_variance
+        slope = Z * (hazard[last] - hazard[first])[:, None]
+        slope -= parts.drift.take(last, axis=0)
+        slope += parts.drift.take(first, axis=0)
+        return parts.own[last] - parts.own[first], slope
+
+    def combined(self, own: Floats, slope: Floats) -> Floats:
+        return np.sqrt(own + standard_errors(slope, self.res.standard_covariance) ** 2)
+
+    def __call__(self, rows: Ints, points: Ints) -> Floats:
+        """From the start, which is point 0 as far as sums go, to each column of `points`."""
+        out, Z = np.empty(points.shape), self.Z[rows]
+        for k, last in enumerate(points.T):
+            out[:, k] = self.combined(*self.between(Z, 0, last))
+        return np.exp(self.log_risk[rows, None]) * out
+
+
 def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) -> Any:
     reference = reference or ("sample" if kind == "terms" else "strata")
     checks.choice("reference", reference, ("strata", "sample", "zero"))
@@ -107,17 +143,15 @@ def grid_span(res: Any, rows: NewRows, y: Surv) -> tuple[Ints, Ints]:
 def expected(res: Any, rows: NewRows, y: Surv, kind: str, se: bool, training: bool) -> Any:
     """The cumulative hazard over each row's own follow-up, or the chance of surviving it."""
     (first, last), hazard = grid_span(res, rows, y), res.hazard_baseline.hazard
-    risk = np.exp(res.log_risk(rows)) * np.where(y.missing[~rows.missing], np.nan, 1)
-    gained, error = hazard[last] - hazard[first], None
-    value = risk * gained
+    log_risk = res.log_risk(rows)
+    risk = np.exp(log_risk) * np.where(y.missing[~rows.missing], np.nan, 1)
+    value, error = risk * (hazard[last] - hazard[first]), None
     if training:
         # An event is spared part of the hazard of those tied with it.
         value = y.event - res.residuals("martingale").to_numpy()
     if se:
-        parts = res.hazard_variance
-        slope = res.standardized(rows) * gained[:, None] - parts.drift[last] + parts.drift[first]
-        through_params = standard_errors(slope, res.standard_covariance)
-        error = risk * np.sqrt(parts.own[last] - parts.own[first] + through_params**2)
+        errors = CurveErrors(res, rows, log_risk, plain=True)
+        error = risk * errors.combined(*errors.between(errors.Z, first, last))
     if kind == "survival":
         value = np.exp(-value)
         error = None if error is None else error * value

@@ -16,12 +16,12 @@ from pysurvstat.core.linear import linear_predictor
 from pysurvstat.core.partial_likelihood import Hazards, PartialLikelihood
 from pysurvstat.core.report import Report
 from pysurvstat.core.sandwich import meat
-from pysurvstat.core.types import Floats, Ints
+from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design
 from pysurvstat.formula.recipe import NewRows
 from pysurvstat.metrics.discrimination import Concordance, sorted_concordance
 from pysurvstat.models.cox import adjusted, diagnostics, paths, predictions
-from pysurvstat.models.cox.baseline import Baseline, CurveErrors, CurveVariance
+from pysurvstat.models.cox.baseline import Baseline, CurveVariance
 from pysurvstat.models.cox.problem import CoxProblem
 from pysurvstat.models.estimates import Estimates
 from pysurvstat.models.regression import RegressionResults
@@ -262,7 +262,7 @@ class CoxResults(RegressionResults, PredictiveResults):
 
     def evaluator(self, rows: NewRows) -> Evaluator:
         log_risk, baseline = self.log_risk(rows), self.baseline
-        errors = _LazyErrors(self, rows, log_risk)
+        errors = predictions.CurveErrors(self, rows, log_risk)
         return ProportionalEvaluator(
             baseline.grid, baseline.exponent, rows.strata, log_risk, errors
         )
@@ -288,19 +288,3 @@ class CoxResults(RegressionResults, PredictiveResults):
         title = "Cox proportional hazards"
         title += ", with Kalbfleisch-Prentice curves" * self.model.product_limit
         return Report(title, self.facts(), [self.coefficient_section(alpha)], closing, notes)
-
-
-class _LazyErrors:
-    """Standard errors cost more than the curves, so they wait until limits are asked for."""
-
-    def __init__(self, results: CoxResults, rows: NewRows, log_risk: Floats) -> None:
-        self.results, self.rows, self.log_risk = results, rows, log_risk
-
-    @cached_property
-    def errors(self) -> CurveErrors:
-        res = self.results
-        parts = res.standard_covariance, res.baseline.hazard, res.curve_variance
-        return CurveErrors(res.standardized(self.rows), self.log_risk, *parts)
-
-    def __call__(self, rows: Ints, points: Ints) -> Floats:
-        return self.errors(rows, points)

@@ -60,7 +60,7 @@ def cross_validated_loglik(
             params = point.params[active] * path.problem.factor[active] * unscale[active]
             eta = params @ whole.Z[active] + (0 if whole.offset is None else whole.offset)
             with np.errstate(all="ignore"):
-                score += whole.likelihood.hazards(eta).value - point.loglik
+                score += whole.likelihood.value(eta) - point.loglik
         scores.append(score if np.isfinite(score) else -np.inf)
         if len(scores) - 1 - np.argmax(scores) >= _PATIENCE and score < max(scores) - 1:
             break

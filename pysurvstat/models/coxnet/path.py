@@ -5,6 +5,7 @@ information, kept up to date by BFGS and recomputed only when steps stop shrinki
 penalty costs about two gradients, which also check the columns outside the set.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ import numpy as np
 from pysurvstat.core.newton import independent_columns
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.models.cox.problem import CoxProblem
-from pysurvstat.models.coxnet.quadratic import solve_quadratic
+from pysurvstat.models.coxnet.quadratic import cost, solve_quadratic, update_curvature
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,14 @@ class Path:
             information = problem.likelihood.derivatives(problem.Z[forced], self.eta).information
             floor = problem.likelihood.total_events
             self.usable[forced] = independent_columns(information, floor)
+        self.n_usable = np.count_nonzero(self.usable)
         self.null = self.solve(1e100, tol * 1e-3)
-        self._evaluate(self.null.params)
+        self.move_to(self.null.params)
         penalised = self.usable & ~self.free
         pull = np.abs(self.gradient[penalised]) / self.lasso[penalised]
         self.largest = float(pull.max(initial=0)) / max(l1_ratio, 1e-3)
 
+    @np.errstate(all="ignore")
     def move_to(self, params: Floats) -> None:
         """Start again from these coefficients."""
         self._choose(np.flatnonzero(params))
@@ -69,16 +72,17 @@ class Path:
 
     def _evaluate(self, params: Floats) -> None:
         problem, likelihood = self.problem, self.problem.likelihood
-        self.params, self.eta = params, params[self.work] @ self.columns
+        self.params, self.eta = params, params[self.work].dot(self.columns)
         if problem.offset is not None:
             self.eta += problem.offset
-        with np.errstate(all="ignore"):
-            state = likelihood.hazards(self.eta)
-            self.value = state.value
-            self.gradient = problem.Z @ (likelihood.observed - state.expected)
+        state = likelihood.hazards(self.eta)
+        self.value = likelihood.value(self.eta, state)
+        self.gradient = problem.Z.dot(likelihood.observed - state.expected)
 
     def _widen(self, lasso: Floats) -> bool:
         """If a column outside the working set should enter, make a new set with room to spare."""
+        if len(self.work) == self.n_usable:
+            return False
         excess = np.abs(self.gradient) / np.maximum(lasso, 1e-300)
         excess[~self.usable] = -1
         outside = excess > 1 + 1e-9
@@ -90,20 +94,18 @@ class Path:
         # The information costs rows times columns squared, so tall data can afford more.
         spare = int(np.clip(len(self.eta) // 20, 40, 500))
         spare = max(spare, int(min(outside.sum(), kept.sum())))
-        size = min(np.count_nonzero(kept) + spare, np.count_nonzero(self.usable))
+        size = min(np.count_nonzero(kept) + spare, self.n_usable)
         self._choose(np.sort(np.argpartition(-excess, size - 1)[:size]))
         return True
 
+    @np.errstate(all="ignore")
     def solve(self, penalty: float, tol: float | None = None) -> Point:
         """Go from the current coefficients to the solution at `penalty`."""
         tol = tol or self.tol
         lasso = penalty * self.l1_ratio * self.lasso
         ridge = penalty * (1 - self.l1_ratio) * self.ridge
 
-        def cost(params: Floats) -> float:
-            return float(lasso @ np.abs(params) + ridge @ params**2 / 2)
-
-        previous, proposal = np.inf, self.params
+        previous = np.inf
         for _ in range(self.maxiter):
             if self._widen(lasso):
                 previous = np.inf
@@ -116,15 +118,16 @@ class Path:
                 self.curvature, gradient[work], start[work], lasso[work], ridge[work], tol / 100
             )
             step = proposal - start
-            size = np.abs(step).max(initial=0)
+            size = np.maximum.reduce(np.abs(step), initial=0)
             # Steps shrink by a steady factor, which foretells the error left after this one.
             shrink = min(max(size / previous, 0.05), 1) if previous < np.inf else 1
             if size * shrink <= tol:
                 return Point(penalty, proposal, value + float(gradient @ step), True)
-            floor = value - cost(start) - 1e-11 * max(abs(value), 1)
+            floor = value - cost(start, lasso, ridge) - 1e-11 * max(abs(value), 1)
             for halving in range(40):
                 self._evaluate(proposal if halving == 0 else start + step / 2**halving)
-                if np.isfinite(self.gradient.sum()) and self.value - cost(self.params) >= floor:
+                gain = self.value - cost(self.params, lasso, ridge) - floor
+                if gain >= 0 and math.isfinite(self.gradient.dot(self.gradient)):
                     break
             else:
                 self._evaluate(start)
@@ -132,16 +135,9 @@ class Path:
             if halving or (previous < np.inf and size > 0.3 * previous):
                 self.curvature = None
             else:
-                self._update(step[work], (gradient - self.gradient)[work])
+                update_curvature(self.curvature, step[work], (gradient - self.gradient)[work])
             previous = size
         return Point(penalty, self.params, self.value, False)
-
-    def _update(self, move: Floats, change: Floats) -> None:
-        assert self.curvature is not None
-        turned = self.curvature @ move
-        if (old := move @ turned) > 0 and (new := move @ change) > 1e-3 * old:
-            pair = np.array([change / np.sqrt(new), turned / np.sqrt(old)])
-            self.curvature += pair.T @ (pair * [[1], [-1]])
 
     def penalties(self, count: int, min_ratio: float | None) -> Floats:
         """glmnet's sequence: even in the log, down from where the first column enters."""

@@ -5,7 +5,29 @@ import numpy as np
 from pysurvstat.core.jit import reduction_kernel
 from pysurvstat.core.types import Floats
 
-_SWEEPS = 12
+
+@reduction_kernel
+def cost(params: Floats, lasso: Floats, ridge: Floats) -> float:
+    """The penalty."""
+    total = 0.0
+    for j in range(len(params)):
+        total += lasso[j] * abs(params[j]) + ridge[j] * params[j] ** 2 / 2
+    return total
+
+
+def update_curvature(curvature: Floats, move: Floats, change: Floats) -> None:
+    """BFGS, in place, given a move and the fall of the gradient; skipped if they disagree."""
+    turned = curvature.dot(move)
+    if (old := move.dot(turned)) > 0 and (new := move.dot(change)) > 1e-3 * old:
+        _exchange(curvature, change, 1 / new, turned, 1 / old)
+
+
+@reduction_kernel
+def _exchange(matrix: Floats, added: Floats, gain: float, removed: Floats, loss: float) -> None:
+    for j in range(len(matrix)):
+        up, down = gain * added[j], loss * removed[j]
+        for k in range(len(matrix)):
+            matrix[j, k] += up * added[k] - down * removed[k]
 
 
 def solve_quadratic(
@@ -38,7 +60,8 @@ def _descend(
     curvature: Floats, slope: Floats, beta: Floats, lasso: Floats, ridge: Floats, tol: float
 ) -> bool:
     """Some sweeps of coordinate descent; true once one moves nothing by more than `tol`."""
-    for _ in range(_SWEEPS):
+    # As many as cost what a direct solution does, whose overhead dominates for few columns.
+    for _ in range(12 + 20_000 // (len(beta) ** 2 + 100)):
         largest = 0.0
         for j in range(len(beta)):
             pull, stiffness = slope[j] + curvature[j, j] * beta[j], curvature[j, j] + ridge[j]

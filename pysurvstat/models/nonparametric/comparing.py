@@ -11,7 +11,8 @@ import pandas as pd
 from pysurvstat.core import checks, limits
 from pysurvstat.core.columns import Factor, label, read_numbers
 from pysurvstat.core.errors import DataError, OptionError
-from pysurvstat.core.inference import ChiSquareTest
+from pysurvstat.core.frames import float_frame
+from pysurvstat.core.inference import ADJUSTMENTS, ChiSquareTest, adjust_pvalues
 from pysurvstat.core.newton import independent_columns, quadratic_form
 from pysurvstat.core.types import Floats
 from pysurvstat.formula.design import Design, Needs
@@ -20,8 +21,6 @@ from pysurvstat.models.nonparametric.gray import gray_scores
 from pysurvstat.models.nonparametric.grouped import group_index
 from pysurvstat.models.nonparametric.log_rank import log_rank_sums
 from pysurvstat.models.options import Controls, Options
-
-_ADJUSTMENTS = {"holm": "holm", "bonferroni": "bonferroni", "fdr": "fdr_bh", "none": ""}
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,21 +125,16 @@ def pairwise_logrank(
 
     `adjust` is "holm", "bonferroni", "fdr" (Benjamini-Hochberg) or "none".
     """
-    from statsmodels.stats.multitest import multipletests
-
-    checks.choice("adjust", adjust, _ADJUSTMENTS)
+    checks.choice("adjust", adjust, ADJUSTMENTS)
     design = _Groups.from_either(formula, data, **options).fit()
     groups, rows = design.others["group"], {}
     for a, b in combinations(range(len(groups.levels)), 2):
         pair = np.flatnonzero((groups.codes == a) | (groups.codes == b))
         found = _logrank(design.take(pair), rho)
         rows[label(groups.levels[a]), label(groups.levels[b])] = found.statistic, found.pvalue
-    table = pd.DataFrame([*rows.values()], pd.MultiIndex.from_tuples(rows), ["statistic", "pvalue"])
-    table["adjusted"], tested = table["pvalue"], table["pvalue"].notna()
-    if _ADJUSTMENTS[adjust] and tested.any():
-        _, adjusted, *_ = multipletests(table["pvalue"][tested], method=_ADJUSTMENTS[adjust])
-        table.loc[tested, "adjusted"] = adjusted
-    return table.rename_axis(["first", "second"])
+    statistic, pvalue = np.array([*rows.values()]).T
+    columns = {"statistic": statistic, "pvalue": pvalue, "adjusted": adjust_pvalues(pvalue, adjust)}
+    return float_frame(columns, pd.MultiIndex.from_tuples(rows, names=["first", "second"]))
 
 
 def gray_test(
