@@ -9,7 +9,16 @@ from validation.benchmarks import budgets, harness
 from validation.benchmarks.samples import Shapes
 from validation.pages import markdown_table, write_section
 
-SUITES = ("regressions", "diagnostics", "groups", "learners", "predictions", "workflow", "budgets")
+SUITES = (
+    "regressions",
+    "diagnostics",
+    "groups",
+    "learners",
+    "predictions",
+    "workflow",
+    "reports",
+    "budgets",
+)
 
 
 def main() -> None:

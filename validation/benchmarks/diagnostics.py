@@ -30,7 +30,8 @@ class Fitted:
 
     def job(self, title: str, ours: Any, peer: Any, r: str | None, tolerance: float = 1e-5) -> Job:
         """`ours` takes the results and new rows."""
-        s, peers = self.sample, [Peer("survival", lambda: peer(self.peer), tolerance)]
+        s = self.sample
+        peers = [Peer("survival", lambda: peer(self.peer), tolerance)] if peer else []
         peers += [Peer("R", R(r, self.setup), tolerance)] if r else []
         return Job(
             title,
@@ -67,6 +68,24 @@ def _cox(s: Sample) -> Iterator[Job]:
             lambda res, _: res.anova()["llf"],
             lambda fit: [row.loglik for row in survival.anova(fit).rows],
             "anova(fit)$loglik",
+        )
+        yield fitted.job(
+            "Cox drop1",
+            lambda res, _: res.drop1()["statistic"].dropna(),
+            None,
+            'drop1(fit, test = "Chisq")$LRT[-1]',
+        )
+        yield fitted.job(
+            "Cox contrast",
+            lambda res, _: res.contrast({"x1": 1}, {"x1": 0}),
+            None,
+            None,
+        )
+        yield fitted.job(
+            "Cox linear predictor with SEs",
+            lambda res, new: res.predict(new, se=True)["se"],
+            lambda fit: survival.predict(fit, s.columns, se_fit=True).se_fit,
+            "predict(fit, data, se.fit = TRUE)$se.fit",
         )
         yield fitted.job(
             "Cox linear predictor",

@@ -6,7 +6,7 @@ from typing import Any
 import lifelines
 import numpy as np
 import survival
-from lifelines.statistics import multivariate_logrank_test
+from lifelines.statistics import multivariate_logrank_test, pairwise_logrank_test
 from sksurv.compare import compare_survival
 from sksurv.nonparametric import kaplan_meier_estimator
 
@@ -85,6 +85,54 @@ def _logrank(s: Sample) -> Job:
     )
 
 
+def _structures(s: Sample) -> Iterator[Job]:
+    count, entry = f"{s['unit'].max() + 1:,}", "Surv(start, time, event) ~ arm"
+    stratified, by_unit = f"{_FORMULA} + strata(unit)", "Surv(time, event) ~ unit"
+    yield Job(
+        f"Log-rank with {count} strata",
+        s,
+        lambda: ps.logrank(stratified, s.frame).statistic,
+        lambda: ps.logrank(s.y(), s["arm"], strata=s["unit"]).statistic,
+        [
+            Peer("survival", lambda: survival.survdiff(stratified, s.columns).chisq),
+            Peer("R", R(f"survdiff({stratified}, data)$chisq")),
+        ],
+    )
+    late = s["start"], s["time"], s["event"]
+    # R takes over a minute for so many groups.
+    yield _last(s, f"{count} groups", by_unit, lambda: ps.KaplanMeier(s.y(), s["unit"]), in_r=False)
+    yield _last(s, "(start, stop]", entry, lambda: ps.KaplanMeier(ps.Surv(*late), s["arm"]))
+
+
+def _last(s: Sample, title: str, formula: str, model: Any, *, in_r: bool = True) -> Job:
+    """The answer is the last group's last estimate."""
+    peers = [Peer("survival", lambda: survival.survfit(formula, s.columns).surv[-1])]
+    peers += [Peer("R", R(f"tail(survfit({formula}, data)$surv, 1)"))] * in_r
+    return Job(
+        f"Kaplan-Meier with {title}",
+        s,
+        lambda: ps.KaplanMeier.from_formula(formula, s.frame).fit().summary_frame().iat[-1, 3],
+        lambda: model().fit().summary_frame().iat[-1, 3],
+        peers,
+    )
+
+
+def _pairwise(s: Sample) -> Job:
+    group = s["unit"] % 4
+    data = s.part().assign(group=group)
+
+    def peer() -> Any:
+        return pairwise_logrank_test(s["time"], group, s["event"]).test_statistic
+
+    return Job(
+        "Pairwise log-rank, four groups",
+        s,
+        lambda: ps.pairwise_logrank("Surv(time, event) ~ group", data)["statistic"],
+        lambda: ps.pairwise_logrank(s.y(), group)["statistic"],
+        [Peer("lifelines", peer, 1e-3, bare=True)],
+    )
+
+
 def _incidence(s: Sample) -> Job:
     """The answer is the second group's final incidence of the second cause."""
     formula = "Surv(time, factor(cause)) ~ arm"
@@ -119,5 +167,6 @@ def _gray(s: Sample) -> Job:
 def jobs(shape: Shapes) -> Iterator[Job]:
     samples = shape(200, tied=True), shape(100_000, tied=True), shape(100_000)
     yield from map(_curves, (*samples, shape(1_000_000)))
-    for job in (_medians_and_means, _logrank, _incidence, _gray):
+    for job in (_medians_and_means, _logrank, _pairwise, _incidence, _gray):
         yield from map(job, samples)
+    yield from _structures(samples[1])

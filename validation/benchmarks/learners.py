@@ -55,6 +55,40 @@ def _forest(s: Sample) -> Job:
     )
 
 
+def _importance(s: Sample) -> Job:
+    """The libraries scale importance differently, so the answer is the leading column."""
+    fits = [
+        model.fit()
+        for model in (
+            ps.RandomSurvivalForest.from_formula(s.formula, s.frame, n_trees=100),
+            ps.RandomSurvivalForest(s.y(), s.X, n_trees=100),
+        )
+    ]
+    r = R(
+        'which.max(vimp(fit, importance = "permute")$importance) - 1',
+        f"library(randomForestSRC); fit <- rfsrc({s.formula}, data, ntree = 100)",
+    )
+    return Job(
+        "Permutation importance, 100 trees",
+        s,
+        lambda: s.names.index(fits[0].importance().index[0]),
+        lambda: s.names.index(fits[1].importance().index[0]),
+        [Peer("randomForestSRC", r)],
+    )
+
+
+def _chosen_lasso(s: Sample) -> Job:
+    """The folds differ, so the chosen coefficients agree only roughly."""
+    r = R(
+        """as.numeric(coef(cv.glmnet(x, Surv(data$time, data$event), family = "cox",
+        cox.ties = "breslow"), "lambda.min"))""",
+        f"library(glmnet); x <- as.matrix(data[1:{s.p}]); set.seed(0)",
+    )
+    peers = [Peer("glmnet", r, 2 / np.sqrt(s.n))]
+    title = "Lasso, cross-validated"
+    return _both(title, s, ps.CoxNet, lambda res: res.params, peers, ties="breslow")
+
+
 def _lasso(s: Sample, count: int, tols: tuple[float, float]) -> Job:
     """`tols` are the loosest at which scikit-survival and glmnet come within 2e-5."""
     deviation = s.X.std(axis=0)
@@ -124,14 +158,17 @@ def _mtlr() -> Iterator[Job]:
 def jobs(shape: Shapes) -> Iterator[Job]:
     small, wide = shape(200, 8), shape(240, 7399)
     yield from map(_forest, (small, shape(2000, 30), shape(20_000, 30)))
+    yield _importance(shape(2000, 10))
     yield _lasso(small, 100, (1e-12, 1e-11))
     yield _lasso(shape(10_000, 200), 100, (1e-10, 1e-9))
     yield _lasso(wide, 25, (1e-14, 1e-14))
     if dlbcl.FOLDER.is_dir():
         yield _lymphoma()
+    yield from map(_chosen_lasso, (small, shape(5000, 50)))
     yield from map(_screen, (wide, shape(20_000, 50)))
     for s in (small, shape(20_000, 20)):
         yield _both("MTLR", s, ps.MTLR, lambda res: res.objective)
     yield from _mtlr()
     yield _both("SIR on 40 components", wide, ps.SIR, lambda res: res.eigenvalues, pca=40)
-    yield _both("SIR", shape(100_000, 20), ps.SIR, lambda res: res.eigenvalues)
+    yield _both("SIR", tall := shape(100_000, 20), ps.SIR, lambda res: res.eigenvalues)
+    yield _both("Partial SIR", tall, ps.PartialSIR, lambda res: res.eigenvalues, strata=tall["arm"])

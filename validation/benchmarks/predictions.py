@@ -38,11 +38,74 @@ def _curves(s: Sample) -> Iterator[Job]:
         """curves <- survfit(fit, head(data, 2000), se.fit = FALSE)
         suppressWarnings(quantile(curves, 0.5, conf.int = FALSE))""",
     )
+    yield cox.job(
+        "Limits of up to 2,000 Cox curves at 5 times",
+        lambda res, new: res.predict_survival(new[some]).conf_int(TIMES)["lower"],
+        None,
+        f"t(summary(survfit(fit, head(data, 2000)), {times})$lower)",
+    )
     yield Fitted(s, ps.AFT, "survreg").job(
         "AFT medians",
         lambda res, new: res.predict_survival(new).median(),
         lambda fit: survival.predict(fit, s.columns, type="quantile", p=0.5),
         'predict(fit, data, type = "quantile", p = 0.5)',
+    )
+
+
+def _paths(s: Sample) -> Job:
+    """Each subject takes on another's covariates at day 200."""
+    res, n = ps.CoxPH.from_formula(s.formula.replace("(", "(start, ", 1), s.frame).fit(), 500
+    rows = s.frame[: 2 * n].assign(
+        id=np.arange(2 * n) // 2, start=[0, 200] * n, time=[200, 600] * n
+    )
+    r = R(
+        "summary(survfit(fit, rows, id = id, se.fit = FALSE), 1:5 * 100.5)$surv",
+        f"""fit <- coxph({res.model.formula}, data, model = TRUE)
+        rows <- transform(head(data, {2 * n}), id = rep(1:{n}, each = 2), start = c(0, 200),
+            time = c(200, 600))""",
+    )
+    return Job(
+        f"Cox curves along {n} paths",
+        s,
+        lambda: res.predict_path(rows, "id").at(TIMES),
+        None,
+        [Peer("R", r)],
+    )
+
+
+def _others(s: Sample, new: Sample) -> Iterator[Job]:
+    """Curves that no installable peer predicts at this size."""
+    causes = f'Surv(time, cause, type="mstate") ~ {s.terms}'
+    fits = ps.MTLR.from_formula(s.formula, s.frame).fit(), ps.MTLR(s.y(), s.X).fit()
+    yield Job(
+        "MTLR curves at 5 times",
+        new,
+        lambda: fits[0].predict_survival(new.frame).at(TIMES),
+        lambda: fits[1].predict_survival(new.X).at(TIMES),
+    )
+    both = ps.FineGray.from_formula(causes, s.frame, cause=1), ps.FineGray(s.causes(), s.X, cause=1)
+    grays = [model.fit() for model in both]
+    yield Job(
+        "Fine-Gray incidence at 5 times",
+        new,
+        lambda: grays[0].predict_incidence(new.frame).at(TIMES),
+        lambda: grays[1].predict_incidence(new.X).at(TIMES),
+    )
+
+
+def _heagerty(s: Sample, method: str) -> Job:
+    span = 0.05 if method == "nne" else None
+    r = R(
+        f"""survivalROC(data$time, data$event, data$x1, predict.time = 300,
+        method = "{method.upper()}", span = 0.05)$AUC""",
+        "library(survivalROC)",
+    )
+    return Job(
+        f'AUC by "{method}"',
+        s,
+        None,
+        lambda: ps.metrics.auc(s.y(), s["x1"], 300, method, span=span)["estimate"],
+        [Peer("survivalROC", r)] * (s.n < 2000),
     )
 
 
@@ -193,9 +256,14 @@ def jobs(shape: Shapes) -> Iterator[Job]:
     smooth = shape(100_000, 10)
     for s in (small, large):
         yield from _curves(s)
-    yield _forest(Sample(2000, large.p, True, large.seed), large)
-    yield _incidence(large)
+    training = Sample(2000, large.p, True, large.seed)
+    yield _paths(shape(5000, 10, tied=True))
+    yield _forest(training, large)
+    yield from _others(training, large)
+    yield from map(_incidence, (large, shape(10_000, 10)))
     yield from map(_concordance, (small, large, shape(1_000_000)))
     for s in (small, large, smooth):
         yield from _scores(s)
+    for s in (shape(500), shape(20_000)):
+        yield from (_heagerty(s, method) for method in ("km", "nne"))
     yield from _unrivalled(smooth)

@@ -99,6 +99,61 @@ def _structures(s: Sample) -> Iterator[Job]:
     )
 
 
+def _variants(s: Sample) -> Iterator[Job]:
+    """Options and terms that take paths of their own through the code."""
+    weights = 1.0 + s["arm"] / 2
+    ridge = f"Surv(time, event) ~ ridge({', '.join(s.names)}, theta = 5)"
+    terms = "Surv(time, event) ~ ns(x1, 4) + poly(x2, 3) + factor(arm) * x3"
+    for title, formula, options, arrays, call in (
+        (
+            "exact ties in small strata",
+            f"{s.formula} + strata(unit)",
+            {"ties": "exact"},
+            {"strata": s["unit"]},
+            f'{s.formula} + strata(unit), data, ties = "exact"',
+        ),
+        ("case weights", s.formula, {"weights": weights}, {}, f"{s.formula}, data, 1 + arm / 2"),
+        ("a ridge penalty", s.formula, {"l2": 5}, {}, f"{ridge}, data"),
+        ("splines and interactions", terms, {}, None, f"{terms}, data"),
+    ):
+
+        def by_formula(formula: str = formula, options: Any = options) -> Any:
+            return ps.CoxPH.from_formula(formula, s.frame, **options).fit().bse
+
+        def by_arrays(arrays: Any = arrays, options: Any = options) -> Any:
+            return ps.CoxPH(s.y(), s.X, **options, **arrays).fit().bse
+
+        r = R(f"sqrt(diag(coxph({call})$var))", "library(splines)")
+        own = None if arrays is None else by_arrays
+        yield Job(f"Cox with {title}", s, by_formula, own, [Peer("R", r)])
+
+
+def _firth(s: Sample) -> Job:
+    """R's coxphf is not on conda-forge."""
+    return Job(
+        "Firth's Cox fit, with profile limits",
+        s,
+        lambda: ps.CoxPH.from_formula(s.formula, s.frame, firth=True).fit().summary_frame(),
+        lambda: ps.CoxPH(s.y(), s.X, firth=True).fit().summary_frame(),
+    )
+
+
+def _interval_censored(s: Sample) -> Job:
+    s.frame["late"] = s.columns["late"] = np.where(s["event"], 1.2 * s["time"], np.nan)
+    formula = f'Surv(time, late, type="interval2") ~ {s.terms}'
+
+    def peer() -> Any:
+        return survival.coef(survival.survreg(formula, s.columns))[: s.p + 1]
+
+    return Job(
+        "AFT, interval-censored",
+        s,
+        lambda: ps.AFT.from_formula(formula, s.frame).fit().params[:-1],
+        lambda: ps.AFT(ps.Surv(s["time"], s["late"], type="interval2"), s.X).fit().params[:-1],
+        [Peer("survival", peer), Peer("R", R(f"coef(survreg({formula}, data))"))],
+    )
+
+
 def _aft(s: Sample, dist: str) -> Job:
     def peer() -> Any:
         return survival.coef(survival.survreg(s.formula, s.columns, dist=dist))[: s.p + 1]
@@ -167,7 +222,10 @@ def jobs(shape: Shapes) -> Iterator[Job]:
     for n in (100_000, 1_000_000):
         yield from (_cox_summary(shape(n, 20, tied=tied)) for tied in (True, False))
     yield from _structures(large)
+    yield from _variants(large)
+    yield from map(_firth, (small, medium))
     yield from (_aft(s, "weibull") for s in (small, medium, shape(2000, 300), shape(1_000_000, 20)))
     yield from (_aft(large, dist) for dist in ("weibull", "lognormal", "loglogistic"))
+    yield _interval_censored(shape(100_000, 10))
     yield from map(_fine_gray, (small, shape(2000, 5), large))
     yield from map(_cause_specific, (small, large))

@@ -1,8 +1,6 @@
-"""The steps around a fit: preparing rows, resampling, tables and files."""
+"""The steps around a fit: preparing rows and resampling."""
 
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,6 +41,20 @@ def _measurements(s: Sample) -> Job:
         lambda: ps.build_intervals("Surv(time, event)", people, id="id", measurements=visits).start,
         None,
         [Peer("R", R(r))],
+    )
+
+
+def _checks(s: Sample) -> Job:
+    """The answer is the number of faults."""
+    rows = s.frame[["start", "time", "event"]].rename(columns={"time": "stop"})
+    rows["id"] = np.arange(s.n)
+    r = R("sum(survcheck(Surv(start, time, event) ~ 1, data, id = seq_along(time))$flag)")
+    return Job(
+        "Checking intervals",
+        s,
+        lambda: len(ps.check_intervals(rows, id="id")),
+        None,
+        [Peer("R", r)],
     )
 
 
@@ -94,22 +106,23 @@ def _unrivalled(s: Sample, large: Sample) -> Iterator[Job]:
             lambda family=family, work=work: work(family(s.y(), s.X)),
         )
 
-    res, data = ps.CoxKP.from_formula(large.formula, large.frame).fit(), large.part("arm")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "model.zip"
-        for title, work in {
-            "Validation at 2 times": lambda: ps.validate(res, data, [100, 300]).nobs,
-            "Baseline table": lambda: len(ps.tables.baseline(data, by="arm").to_latex()),
-            "Univariable table": lambda: len(ps.tables.univariable(res).to_latex()),
-            "Saving and loading": lambda: res.save(path) or ps.load(path).params,
-        }.items():
-            yield Job(title, large, work)
+    res, data = ps.CoxKP.from_formula(large.formula, large.frame).fit(), large.part()
+    yield Job("Validation at 2 times", large, lambda: ps.validate(res, data, [100, 300]).nobs)
+    gappy = data.assign(x1=data["x1"].where(large["arm"] == 1))
+    for title, steps in {
+        "imputing and standardising": [ps.Impute(), ps.Standardize()],
+        "selecting by univariate tests": [ps.Impute(), ps.SelectUnivariate(k=3)],
+        "selecting by the lasso": [ps.Impute(), ps.SelectCoxNet()],
+    }.items():
+        model = ps.CoxPH.from_formula(large.formula, gappy, steps=steps)
+        yield Job(f"Cox after {title}", large, lambda model=model: model.fit().params)
 
 
 def jobs(shape: Shapes) -> Iterator[Job]:
     small, medium, large = shape(200, 8, tied=True), shape(2000, 10), shape(100_000, 10, tied=True)
     yield from map(_split, (small, large))
     yield _measurements(shape(100_000, tied=True))
+    yield _checks(large)
     yield from map(_cross_validation, (small, medium))
     yield _adjusted(medium)
     yield from _unrivalled(small, large)
