@@ -130,6 +130,17 @@ def quadratic_form(vector: Floats, matrix: Floats) -> float:
     return float(vector[keep].dot(solve(matrix[_block(keep)], vector[keep])))
 
 
+def _bend(information: Floats, before: Floats, last: Floats, step: Floats) -> Floats:
+    """Chebyshev's third-order correction of a Newton `step`, which saves about one iteration.
+
+    Steps keep much the same direction, so the change of the information over the `last` one
+    supplies the third derivatives that matter.
+    """
+    turned = information.dot(last)
+    along = float(step.dot(turned) / last.dot(turned))
+    return solve(information, (before - information).dot(step - along / 2 * last)) * along
+
+
 @np.errstate(all="ignore")
 def maximize(
     objective: Objective,
@@ -147,22 +158,29 @@ def maximize(
     """
     params = start
     at = objective(start) if at_start is None else at_start
-    block, step, previous = _block(free), np.zeros(len(start)), np.inf
-    places, converged, iteration = block if block is ... else free, False, 0
     if not at.is_finite():
         raise DataError("The likelihood overflows at the start. Check the offset and start_params.")
+    block, step, previous = _block(free), np.zeros(len(start)), np.inf
+    places, converged, iteration = block if block is ... else free, False, 0
+    history: tuple[Floats, Floats] | None = None
 
     while True:
-        step[places] = solve(at.information[block], at.gradient[places])
-        size = max(map(abs, step.tolist()), default=0.0)
+        information = at.information[block]
+        step[places] = own = solve(information, at.gradient[places])
+        size = max(map(abs, own.tolist()), default=0.0)
         noise = _NOISE * max(abs(at.value), 1.0)
         if size <= tol:
             return Solution(params + step, at, free, np.zeros(len(free), bool), iteration, True)
         # Near a finite maximum steps collapse. Steps that keep their length while the
         # likelihood has stopped rising lead to infinity, or are rounding error if tiny.
-        converged = size > previous / 2 and bool(at.gradient @ step < noise)
+        collapsing = size <= previous / 2
+        converged = not collapsing and bool(at.gradient @ step < noise)
         if converged or iteration == maxiter or hopeless(params):
             break
+        if history and collapsing and size * size > tol:
+            bend = _bend(information, *history, own)
+            if bend.dot(bend) < size * size / 16:
+                step[places] = own = own + bend
         for halving in range(_HALVINGS):
             trial_params = params + (step / 2**halving if halving else step)
             trial = objective(trial_params)
@@ -171,6 +189,7 @@ def maximize(
         else:
             break
         params, at, previous, iteration = trial_params, trial, size, iteration + 1
+        history = None if halving else (information, own)
 
     moving = np.abs(step) > max(1e-3, 1e-5 * size)
     return Solution(params, at, free, moving, iteration, converged)
