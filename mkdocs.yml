@@ -2,6 +2,7 @@ site_name: pysurvstat
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [site.css]
 plugins:
   - search
   - mkdocstrings:
