@@ -96,3 +96,10 @@ def test_a_mixtures_quantiles_in_closed_form():
     assert_allclose(mixture([steps, line], halves, 7).median(), [2.5, np.nan, 2])
     assert_allclose(mixture([steps, line], halves, 10).quantile(0.01), 0.2)
     assert_allclose(mixture([line, line], halves, 10).quantile(0.3), 3)
+
+
+@pytest.mark.parametrize("last", [0, 1e-300, 1e-20, 1e-16])
+def test_a_tail_too_short_to_measure_adds_no_area(last):
+    curves = ps.SurvivalCurves([1, 2], [[0.5, last]])
+    found = curves.mean(), curves.rmst(1.5, extrapolate=True), curves.rmst(9, extrapolate=True)
+    assert_allclose(np.ravel(found), [1.5, 1.25, 1.5], rtol=1e-14)

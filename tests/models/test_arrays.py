@@ -109,3 +109,22 @@ def test_many_strata_or_clusters_cost_no_call_each(role, kind):
 
     calls(10)
     assert calls(10_000) < calls(10) + 1000
+
+
+@pytest.mark.parametrize("family", ["PartialSIR", "CauseSpecificCox"])
+def test_other_families_loop_over_no_strata(family):
+    rng, n = np.random.default_rng(0), 20_000
+    time, status, X = rng.exponential(size=n), rng.integers(3, size=n), rng.normal(size=(n, 2))
+
+    def calls(count):
+        strata = np.arange(n) % count
+        with cProfile.Profile(builtins=False) as profile:
+            if family == "PartialSIR":
+                ps.PartialSIR(ps.Surv(time, status > 0), X, strata=strata, slices=2).fit()
+            else:
+                y = ps.Surv(time, status, type="mstate")
+                ps.CauseSpecificCox(y, X, strata=strata).fit().predict_incidence(cause=1).at(1)
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(10)
+    assert calls(4000) < calls(10) + 1000

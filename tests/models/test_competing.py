@@ -28,9 +28,8 @@ def test_cause_specific_results_stack_those_of_each_cause():
         assert_allclose(res.conf_int().loc[cause], own.conf_int())
 
 
-def test_incidence_is_the_product_of_each_subjects_own_hazards(monkeypatch):
-    """With more rows in a stratum than step together, and whole curves made in parts."""
-    monkeypatch.setattr("pysurvstat.models.competing.absolute_risk.BLOCK_CELLS", 20_000)
+def test_incidence_is_the_product_of_each_subjects_own_hazards():
+    """With more rows in a stratum than step together."""
     rng, n, times = np.random.default_rng(1), 1300, np.arange(41.0)
     x, group = rng.normal(size=n), rng.integers(9, size=n) // 4
     ends = np.ceil(rng.exponential(9 * np.exp(-x))).clip(1, 40)
@@ -45,5 +44,9 @@ def test_incidence_is_the_product_of_each_subjects_own_hazards(monkeypatch):
     found = res.predict_incidence(cause=1)
     assert_allclose(found.at([30, -1, 2.5, 30]), expected[:, [30, 0, 2, 30]], atol=1e-12)
     assert_allclose(found.time_lost(20), expected[:, :20].sum(axis=1), atol=1e-11)
+    passed = expected > 0.3
+    first = np.where(passed.any(axis=1), passed.argmax(axis=1), np.nan)
+    assert_allclose(found.quantile(0.3), first)
+    assert found.at([]).shape == (n, 0)
     at_end = free[np.arange(n), ends.astype(int)]
     assert_allclose(res.predict_event_free().at_each(ends), at_end, atol=1e-12)

@@ -219,7 +219,7 @@ class SurvivalCurves:
         end, last, zero = self._tail(rows)
         with np.errstate(divide="ignore", invalid="ignore"):
             beyond = np.where(tau > end, (np.minimum(tau, zero) if extrapolate else tau) - end, 0)
-            sloping = extrapolate & (last > 0) & (last < 1)
+            sloping = extrapolate & (zero > end) & (last < 1)
             fall = np.where(sloping, beyond / (zero - end) / 2, 0)
         return self.evaluator.area(rows, np.minimum(tau, end)) + last * beyond * (1 - fall)
 

@@ -44,11 +44,11 @@ class GridEvaluator(Evaluator):
 
     def _polynomials(self, values: Floats, interval: Ints) -> list[Floats]:
         """The coefficients of 1, u, ... on the given intervals of each curve."""
-        last, start = len(self.times) - 1, pick(values, interval)
+        last, start = len(self.times) - 1, _pick(values, interval)
         if self.stepped:
             return [start]
         following = np.minimum(interval + 1, last)
-        fall = pick(values, following) - start
+        fall = _pick(values, following) - start
         if self.interpolation == "linear" or last < 2:
             return [start, fall]
         span = np.where(interval < last, self.spans[interval], 0)
@@ -98,7 +98,7 @@ class GridEvaluator(Evaluator):
         return self.times if self.stepped else None
 
 
-def pick(values: Floats, places: Ints) -> Floats:
+def _pick(values: Floats, places: Ints) -> Floats:
     """Some columns of `values`. `places` has one row for all, or one for each."""
     return values.T[places[0]].T if len(places) == 1 else np.take_along_axis(values, places, axis=1)
 

@@ -1,6 +1,6 @@
 """Step curves that are a baseline raised to each subject's risk score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,21 @@ class StepGrid:
         points = np.arange(1, len(kept) + 1) + sets.stratum[kept]
         slots[points], time[points] = kept, sets.time[kept]
         return cls(time, bounds, slots)
+
+    @classmethod
+    def union(cls, grids: Sequence["StepGrid"]) -> "StepGrid":
+        """The points of several grids on the same risk sets."""
+        time, strata, slots = (
+            np.concatenate([getattr(grid, name) for grid in grids])
+            for name in ("time", "strata", "slots")
+        )
+        kept = np.unique(strata * (slots.max() + 2) + slots, return_index=True)[1]
+        return cls(time[kept], strata[kept].searchsorted(np.arange(strata.max() + 2)), slots[kept])
+
+    @property
+    def strata(self) -> Ints:
+        """That of each point."""
+        return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
     def pick(self, per_slot: Floats, initial: float = 0.0) -> Floats:
         """Values of slots (along the last axis) at the grid's points."""
@@ -84,8 +99,7 @@ class StepGrid:
 
     def times_in(self, strata: Ints) -> Floats:
         """The distinct times of these strata."""
-        used = np.isin(np.arange(len(self.bounds) - 1), strata)
-        return np.unique(self.time[np.repeat(used, np.diff(self.bounds)) & (self.slots >= 0)])
+        return np.unique(self.time[np.isin(self.strata, strata) & (self.slots >= 0)])
 
 
 @np.errstate(divide="ignore", over="ignore", invalid="ignore")

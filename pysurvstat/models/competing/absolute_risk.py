@@ -1,102 +1,118 @@
 """Cumulative incidence from every cause's hazard."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
-from pysurvstat.core import limits
-from pysurvstat.core.curves.curves import BLOCK_CELLS
-from pysurvstat.core.curves.grid import GridEvaluator, pick
+from pysurvstat.core.curves import Evaluator
+from pysurvstat.core.curves.proportional import ProportionalEvaluator, StepGrid, step_crossing
 from pysurvstat.core.jit import kernel
-from pysurvstat.core.sorting import group_order
+from pysurvstat.core.sorting import sort_order
 from pysurvstat.core.types import Floats, Ints
 
 # So many rows' running products stay in the processor's nearest cache.
 _TOGETHER = 512
 
 
-class AbsoluteRisk(GridEvaluator):
+class AbsoluteRisk(Evaluator):
     """One less the incidence of the causes that are `counted`, from every cause's hazard."""
 
-    def __init__(self, hazards: list[Any], counted: Ints) -> None:
+    width = 16
+
+    def __init__(self, hazards: list[ProportionalEvaluator], counted: Ints) -> None:
         self.strata, self.counted = hazards[0].strata, counted
         self.risks = np.array([own.risk for own in hazards])
-        times = np.unique(np.concatenate([own.grid.time for own in hazards]))[1:]
-        super().__init__(np.append(0.0, times) if times[0] > 0 else times, "step")
-        every = np.arange(len(hazards[0].grid.bounds) - 1)
-        remedy = "Use fewer strata."
-        cells = len(every) * len(times) * len(hazards)
-        limits.enforce(cells, limits.CURVE_CELLS, "hazards", remedy)
-        totals = [own.exponent[own.grid.locate(every, self.times[None])] for own in hazards]
-        self.increments = np.ascontiguousarray(np.diff(totals, prepend=0).transpose(1, 2, 0))
-        # Even at a time of its own for each row, `survival` fills only a square of this side.
-        self.width = min(self.width, int(BLOCK_CELLS**0.5))
+        self.origin = min(own.origin for own in hazards)
+        self.grid = grid = StepGrid.union([own.grid for own in hazards])
+        totals = [own.exponent[own.grid.locate(grid.strata, grid.time[:, None])] for own in hazards]
+        self.increments = np.diff(np.hstack(totals), axis=0, prepend=0)
+        self.times = np.maximum(grid.time, self.origin)
 
-    def _at(self, rows: Ints, points: Ints) -> Floats:
-        """The curves at ascending points of `times`."""
-        order, out = group_order(self.strata[rows]), np.empty((len(points), len(rows)))
-        strata, risks = self.strata[rows[order]], self.risks.take(rows[order], axis=1)
-        state = np.empty((4, _TOGETHER))
-        _accumulate(self.increments, strata, risks, self.counted, points, order, state, out)
-        return out.T
+    def _follow(self, rows: Ints, points: Ints, level: Floats | None = None) -> Floats:
+        """Each curve at its ascending `points`, and then two more rows if there is a `level`.
 
-    def values(self, rows: Ints) -> Floats:
-        return self._at(rows, np.arange(len(self.times)))
+        Those are its area up to the last point, and when it was last above its level by then.
+        """
+        order = sort_order(-points[:, -1].astype(np.float64))[0]
+        own, out = rows[order], np.empty((points.shape[1] + 2 * (level is not None), len(rows)))
+        per_row = self.grid.bounds[self.strata[own]], points[order], self.risks.take(own, axis=1)
+        levels, state = np.empty(0) if level is None else level[order], np.empty((6, _TOGETHER))
+        _accumulate(self.times, self.increments, self.counted, *per_row, levels, order, state, out)
+        return out
 
     def survival(self, rows: Ints, times: Floats) -> Floats:
-        points, place = np.unique(self._locate(times)[0], return_inverse=True)
-        found = pick(self._at(rows, points), place.reshape(times.shape))
-        return np.where(times < self.origin, 1.0, found)
-
-    def _in_parts(
-        self, method: Callable[[Ints, Floats], Floats], rows: Ints, own: Floats
-    ) -> Floats:
-        """For the methods that need whole curves, which `width` does not allow for."""
-        parts = np.array_split(np.arange(len(rows)), len(rows) * len(self.times) // BLOCK_CELLS + 1)
-        return np.concatenate([method(rows[part], own[part]) for part in parts if len(part)])
-
-    def crossing(self, rows: Ints, level: Floats) -> Floats:
-        return self._in_parts(super().crossing, rows, level)
+        if not times.size:
+            return np.empty((len(rows), 0))
+        ascending = times[0].argsort()
+        found = self._follow(rows, self.grid.locate(self.strata[rows], times[:, ascending]))
+        return found[ascending.argsort()].T
 
     def area(self, rows: Ints, tau: Floats) -> Floats:
-        return self._in_parts(super().area, rows, tau)
+        points = self.grid.locate(self.strata[rows], tau[:, None])
+        remaining, area, _ = self._follow(rows, points, np.zeros(len(rows)))
+        return area + remaining * (tau - self.times[points[:, 0]])
+
+    def crossing(self, rows: Ints, level: Floats) -> Floats:
+        last = self.grid.bounds[self.strata[rows, None] + 1] - 1
+
+        def first_above(target: Floats) -> Floats:
+            remaining, _, time = self._follow(rows, last, own := np.exp(-target))
+            return np.where(remaining < own, time, np.nan)
+
+        return step_crossing(first_above, level, self.end(rows))
+
+    def end(self, rows: Ints) -> Floats:
+        return self.grid.end(self.strata[rows])
+
+    def knots(self, rows: Ints) -> Floats:
+        return self.grid.times_in(self.strata[rows])
 
 
 @kernel
 def _accumulate(
+    times: Floats,
     increments: Floats,
-    strata: Ints,
-    risks: Floats,
     counted: Ints,
+    first: Ints,
     points: Ints,
+    risks: Floats,
+    level: Floats,
     order: Ints,
     state: Floats,
     out: Floats,
 ) -> None:
     """The Aalen-Johansen product. Increments that add to more than 1 share all that is left.
 
-    Rows come by stratum, and those of one stratum step through time together, which vectorises.
+    Rows with one `first` point step through time together, which vectorises. They come in falling
+    order of their `points`, so those that have arrived drop off the end.
     """
-    free, remaining, total, own, begin = state[0], state[1], state[2], state[3], 0
+    free, remaining, total, own = state[0], state[1], state[2], state[3]
+    area, above, begin = state[4], state[5], 0
     while begin < len(order):
-        n, stratum, since = 0, strata[begin], 0
-        while n < len(free) and begin + n < len(order) and strata[begin + n] == stratum:
-            free[n], remaining[n], total[n], own[n], n = 1.0, 1.0, 0.0, 0.0, n + 1
-        for m in range(len(points)):
-            for g in range(since, points[m] + 1):
-                falls = False
+        size, g, lowest = 0, first[begin], level[begin:]
+        while size < min(len(free), len(order) - begin) and first[begin + size] == g:
+            free[size] = remaining[size] = 1.0
+            total[size] = own[size] = area[size] = 0.0
+            above[size], size = times[g], size + 1
+        for m in range(points.shape[1]):
+            n = size
+            while g < points[begin, m]:
+                g += 1
+                while points[begin + n - 1, m] < g:
+                    n -= 1
+                time, span = times[g], times[g] - times[g - 1]
+                for i in range(n if len(level) else 0):
+                    area[i] += remaining[i] * span
+                    above[i] = time if remaining[i] >= lowest[i] else above[i]
                 for k in range(len(counted)):
-                    step, risk = increments[stratum, g, k], risks[k, begin:]
-                    falls, share = falls or step != 0, step * counted[k]
+                    step, share, risk = increments[g, k], counted[k], risks[k, begin:]
                     for i in range(n if step else 0):
                         total[i] += step * risk[i]
-                        own[i] += share * risk[i]
-                for i in range(n if falls else 0):
+                        own[i] += step * risk[i] * share
+                for i in range(n):
                     remaining[i] = max(remaining[i] - free[i] * own[i] / max(total[i], 1.0), 0.0)
                     free[i] *= max(1 - total[i], 0.0)
                     total[i] = own[i] = 0.0
-            since = points[m] + 1
-            for i in range(n):
+            for i in range(size):
                 out[m, order[begin + i]] = remaining[i]
-        begin += n
+        for i in range(size if len(level) else 0):
+            out[-2, order[begin + i]], out[-1, order[begin + i]] = area[i], above[i]
+        begin += size

@@ -179,7 +179,7 @@ class CoxResults(RegressionResults, PredictiveResults):
         """
         baseline, strata = self.hazard_baseline, self.design.strata
         grid, kept = baseline.grid, baseline.grid.slots >= 0
-        stratum = np.repeat(np.arange(len(grid.bounds) - 1), np.diff(grid.bounds))[kept]
+        stratum = grid.strata[kept]
         center = self._reference_lp
         if not centered:
             center -= float(self.reference_means @ self.estimates.params)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pysurvstat.core.risksets import TIME_TOLERANCE
-from pysurvstat.core.sorting import order_within, sort_order
+from pysurvstat.core.sorting import order_within, search_within, sort_order
 from pysurvstat.core.types import Bools, Floats, Ints
 
 # With slices="auto", rows are halved if both halves get about this many. Fewer than AUTO_LEAST
@@ -18,29 +18,30 @@ def double_slices(time: Floats, event: Bools, group: Ints, slices: int | None) -
 
     `slices` of None sizes them to the rows.
     """
-    order = order_within(sort_order(time)[0], group)
-    out, used = np.empty(len(time), dtype=np.intp), 0
-    for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
-        censored, events = rows[~event[rows]], rows[event[rows]]
-        early, late = _cut(time[censored], slices), _cut(time[events], slices)
-        late += early.max(initial=-1) + 1
-        if slices is None and len(censored) and len(events):
-            if len(censored) < AUTO_LEAST:
-                early[:] = late[-1]
-            elif len(events) < AUTO_LEAST:
-                late[:] = early[0]
-        _, labels = np.unique(np.append(early, late), return_inverse=True)
-        out[np.append(censored, events)] = used + labels
-        used += labels.max() + 1
-    return out
+    cell = 2 * group + event
+    order = order_within(sort_order(time)[0], cell)
+    sizes = np.bincount(cell, minlength=2 * group.max() + 2)
+    counts = np.minimum(slices or 1 + (sizes >= 2 * AUTO_ROWS), np.maximum(2 * sizes, 1))
+    bounds = np.append(0, counts.cumsum())
+    labels = search_within(_cuts(time[order], sizes, counts), bounds, cell, time) - 1
+    if slices is None:
+        # Ties can leave the upper half nearly empty.
+        upper = np.bincount(cell, labels - bounds[cell], len(sizes)) >= AUTO_LEAST
+        labels = np.where(upper[cell], labels, bounds[cell])
+        # Too few censored rows join the latest events, and too few events the earliest censored.
+        censored, events = sizes.reshape(-1, 2).T
+        few = (censored < AUTO_LEAST) & (events > 0)
+        joins = np.where(few, bounds[1::2] + upper[1::2], bounds[:-1:2])
+        moved = np.where(event, (~few & (events < AUTO_LEAST))[group], few[group])
+        labels = np.where(moved, joins[group], labels)
+    return np.unique(labels, return_inverse=True)[1]
 
 
-def _cut(ascending: Floats, slices: int | None) -> Ints:
-    """Cut at type-7 quantiles, closed on the right. Numbers may be skipped."""
-    n = len(ascending)
-    count = min(slices or (2 if n >= 2 * AUTO_ROWS else 1), 2 * n)
+def _cuts(ascending: Floats, sizes: Ints, counts: Ints) -> Floats:
+    """The least time of each slice of each cell: type-7 quantiles, closed on the right."""
+    cell = np.repeat(np.arange(len(sizes)), counts)
+    k = np.arange(len(cell)) - (counts.cumsum() - counts)[cell]
     # A row lies above a quantile exactly when it lies above the order statistic below it.
-    cuts = ascending[np.arange(1, count) * (n - 1) // max(count, 1)]
-    labels = np.searchsorted(cuts + TIME_TOLERANCE * np.abs(cuts), ascending, side="left")
-    # Ties can leave the upper half nearly empty.
-    return labels * (slices is not None or labels.sum() >= AUTO_LEAST)
+    below = (sizes.cumsum() - sizes)[cell] + k * (sizes[cell] - 1) // counts[cell]
+    cuts = ascending.take(below, mode="clip")
+    return np.where(k > 0, np.nextafter(cuts + TIME_TOLERANCE * np.abs(cuts), np.inf), -np.inf)
