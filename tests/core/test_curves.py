@@ -103,3 +103,11 @@ def test_a_tail_too_short_to_measure_adds_no_area(last):
     curves = ps.SurvivalCurves([1, 2], [[0.5, last]])
     found = curves.mean(), curves.rmst(1.5, extrapolate=True), curves.rmst(9, extrapolate=True)
     assert_allclose(np.ravel(found), [1.5, 1.25, 1.5], rtol=1e-14)
+
+
+def test_a_remainder_lost_in_rounding_gives_no_wrong_number():
+    values = np.outer([1e-3, 1e-18], [1, 0.4, 0.2])
+    given = ps.SurvivalCurves([100, 101, 103], values).conditional(100)
+    assert_allclose(given.at(102), 0.4)
+    assert_allclose(given.rmst(103), [101.8, np.nan])
+    assert_allclose(given.median(extrapolate=True), [101, np.nan])

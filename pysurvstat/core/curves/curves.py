@@ -205,8 +205,8 @@ class SurvivalCurves:
             found = self.evaluator.crossing(rows, np.full(len(rows), 1 - q))
             never = np.isnan(found)
             if extrapolate and never.any():
-                origin = self.evaluator.origin
-                found[never] = origin + q * (self._tail(rows[never])[2] - origin)
+                origin, (_, last, zero) = self.evaluator.origin, self._tail(rows[never])
+                found[never] = np.where(last < 1 - q, np.nan, origin + q * (zero - origin))
             return found
 
         return self._each(name, compute)
@@ -238,7 +238,8 @@ class SurvivalCurves:
         """The curves given survival beyond `t`, which is one time or one for each subject.
 
         They keep the original time axis: 1 until `t`, then ``S(u) / S(t)``. A subject with no
-        chance of surviving `t` has no curve.
+        chance of surviving `t` has no curve. Areas are NaN if that chance is below 1e-9, and the
+        quantiles of a step curve if it is below 1e-6, since rounding would decide them.
         """
         since, reached = self._per_subject(t, "t"), self.at_each(t).to_numpy()
         alive = reached > 0

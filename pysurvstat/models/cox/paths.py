@@ -77,6 +77,7 @@ class PathEvaluator(Evaluator):
         whole = self._error_parts(np.arange(len(self.order)), self.last)
         return previous(running_sums(whole, self.begins), self.begins)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def limits(
         self, rows: Ints, times: Floats, alpha: float, conf_type: str | None
     ) -> tuple[Floats, Floats]:

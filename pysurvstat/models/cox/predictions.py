@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core import checks
+from pysurvstat.core.curves.proportional import risk_scores
 from pysurvstat.core.surv import Surv
 from pysurvstat.core.types import Floats, Ints
 from pysurvstat.formula.recipe import NewRows
@@ -87,12 +88,13 @@ class CurveErrors:
     def combined(self, own: Floats, slope: Floats) -> Floats:
         return np.sqrt(own + standard_errors(slope, self.res.standard_covariance) ** 2)
 
+    @np.errstate(over="ignore")
     def __call__(self, rows: Ints, points: Ints) -> Floats:
         """From the start, which is point 0 as far as sums go, to each column of `points`."""
         out, Z = np.empty(points.shape), self.Z[rows]
         for k, last in enumerate(points.T):
             out[:, k] = self.combined(*self.between(Z, 0, last))
-        return np.exp(self.log_risk[rows, None]) * out
+        return risk_scores(self.log_risk[rows, None]) * out
 
 
 def linear(res: Any, rows: NewRows, kind: str, reference: str | None, se: bool) -> Any:
