@@ -138,7 +138,8 @@ def _bend(information: Floats, before: Floats, last: Floats, step: Floats) -> Fl
     """
     turned = information.dot(last)
     along = float(step.dot(turned) / last.dot(turned))
-    return solve(information, (before - information).dot(step - along / 2 * last)) * along
+    rest = along * (step - along / 2 * last)
+    return solve(information, before.dot(rest) - information.dot(rest))
 
 
 @np.errstate(all="ignore")

@@ -105,13 +105,13 @@ class Firth:
         """
         near, unit = self.peak, sign * np.sqrt(self._covariance[j, j])
         inside, outside, distance = 0.0, np.inf, critical
-        while outside - inside > 1e-10:
+        while outside - inside > 1e-10 * (1 + inside):
             profile = self._profile(j, self.peak.params[j] + distance * unit, near)
             root, proposal = np.sqrt(self._deviance(profile)), np.inf
             inside, outside = (distance, outside) if root < critical else (inside, distance)
             if profile is not None and (fall := -profile.at.gradient[j] * unit) > 0:
                 near, proposal = profile, distance + (critical - root) * root / fall
-                if abs(proposal - distance) < 1e-6:
+                if abs(critical - root) < 1e-6:
                     return self.peak.params[j] + proposal * unit
             most = min(outside, 2 * distance)
             distance = proposal if inside < proposal < most else (inside + most) / 2
