@@ -78,9 +78,10 @@ def time_r(peer: R, data: pd.DataFrame) -> tuple[float, Any]:
         Path(folder, "job.R").write_text(f"""
             data <- as.data.frame(matrix(readBin("data.bin", "double", {data.size}), {len(data)}))
             names(data) <- c({json.dumps(list(data))[1:-1]})
-            suppressMessages({{ library(survival); {peer.setup} }})
+            suppressMessages({{ library(survival); set.seed(0); {peer.setup} }})
             times <- c()
             while (sum(times) < (if (length(times) < 2) {3 * BUDGET} else {BUDGET})) {{
+              set.seed(0)
               begin <- Sys.time()
               answer <- {{ {peer.code} }}
               times <- c(times, as.numeric(Sys.time() - begin, units = "secs"))

@@ -33,7 +33,9 @@ def _both(title: str, s: Sample, family: Any, ask: Any, peers: Any = (), **optio
 def _forest(s: Sample) -> Job:
     """Equal trees, mtry, node size and threads. Random forests agree only roughly."""
     grow = f'fit <- rfsrc({s.formula}, data, ntree = 100, perf.type = "none")'
-    score = "concordance(Surv(time, event) ~ fit$predicted.oob, data, reverse = TRUE)$concordance"
+    # Our risk is the time lost. R's own, the summed hazard, ranks subjects a little differently.
+    score = """lost <- drop((1 - fit$survival.oob) %*% diff(c(fit$time.interest, max(data$time))))
+    concordance(Surv(time, event) ~ lost, data, reverse = TRUE)$concordance"""
     tolerance = 0.5 / np.sqrt(s.n)
     peers = [Peer("randomForestSRC", R(f"{grow}; {score}", "library(randomForestSRC)"), tolerance)]
     if s.n < 500:
@@ -41,7 +43,9 @@ def _forest(s: Sample) -> Job:
         outcome = np.column_stack([s["time"], s["event"]])
         peers += [Peer("survival", lambda: 1 - first.fit(s.X, outcome).oob_error_, 0.1, bare=True)]
     if s.n < 5000:
-        second = RandomSurvivalForest(100, min_samples_leaf=15, oob_score=True, n_jobs=-1)
+        second = RandomSurvivalForest(
+            100, min_samples_leaf=15, oob_score=True, n_jobs=-1, random_state=0
+        )
         peers += [
             Peer("scikit-survival", lambda: second.fit(s.X, s.structured).oob_score_, 0.05, True)
         ]
@@ -82,7 +86,7 @@ def _chosen_lasso(s: Sample) -> Job:
     r = R(
         """as.numeric(coef(cv.glmnet(x, Surv(data$time, data$event), family = "cox",
         cox.ties = "breslow"), "lambda.min"))""",
-        f"library(glmnet); x <- as.matrix(data[1:{s.p}]); set.seed(0)",
+        f"library(glmnet); x <- as.matrix(data[1:{s.p}])",
     )
     peers = [Peer("glmnet", r, 2 / np.sqrt(s.n))]
     title = "Lasso, cross-validated"
