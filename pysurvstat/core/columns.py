@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pysurvstat.core.errors import DataError, listing
+from pysurvstat.core.sorting import search
 from pysurvstat.core.types import Bools, Floats, Ints
 
 _DAY = pd.Timedelta(days=1)
@@ -75,7 +76,9 @@ class Factor:
         return replace(self, codes=self.lookup(codes, -1), levels=levels)
 
     def without_unused(self) -> "Factor":
-        used = self.counts() > 0
+        seen = np.zeros(len(self.levels) + 1, dtype=bool)
+        seen[self.codes] = True
+        used = seen[:-1]
         if np.count_nonzero(used) == len(used):
             return self
         levels = tuple(compress(self.levels, used.tolist()))
@@ -194,9 +197,8 @@ def text_factor(codes: Ints, distinct: Sequence[Any]) -> Factor:
 
 def _factorize(values: Floats) -> tuple[Ints, Floats]:
     """The distinct numbers in order, and each row's place among them; -1 for NaN."""
-    codes, distinct = pd.factorize(values)
-    order = distinct.argsort()
-    return np.concatenate([order.argsort(), [-1]])[codes], distinct[order]
+    distinct = np.unique(values)
+    return search(distinct, values) - 1, distinct[~np.isnan(distinct)]
 
 
 def to_factor(column: Column) -> Factor:

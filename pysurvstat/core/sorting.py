@@ -17,9 +17,9 @@ def sort_order(values: Floats) -> tuple[Ints, Floats]:
     order.sort()
     order &= last_bits
     ascending = values[order]
-    if np.count_nonzero(ascending[1:] < ascending[:-1]):
-        mend = ascending.argsort(kind="stable")
-        return order[mend], ascending[mend]
+    if np.count_nonzero(ascending[1:] < ascending[:-1]) and not _mend(ascending, order):
+        rest = ascending.argsort(kind="stable")
+        return order[rest], ascending[rest]
     return order, ascending
 
 
@@ -56,7 +56,7 @@ def search_within(ascending: Floats, bounds: Ints, groups: Ints, targets: Floats
 
 
 def search(ascending: Floats, targets: Floats) -> Ints:
-    """How many values are not above each target."""
+    """How many values are not above each target; none for NaN."""
     return search_within(ascending, np.array([0, len(ascending)]), np.zeros(1, np.intp), targets)
 
 
@@ -84,6 +84,20 @@ def _make_keys(bits: Ints, last_bits: int) -> None:
         # The bits of a negative number rise as it falls, so all but its sign are flipped.
         key = bits[i] ^ (bits[i] >> 63 & 0x7FFFFFFFFFFFFFFF)
         bits[i] = key & ~last_bits | i
+
+
+@kernel
+def _mend(ascending: Floats, order: Ints) -> bool:
+    """Move numbers back to their places, and give up before that takes more than linear time."""
+    moves = len(order)
+    for i in range(1, len(order)):
+        while i and ascending[i] < ascending[i - 1]:
+            ascending[i - 1], ascending[i] = ascending[i], ascending[i - 1]
+            order[i - 1], order[i] = order[i], order[i - 1]
+            i, moves = i - 1, moves - 1
+        if moves < 0:
+            return False
+    return True
 
 
 @kernel

@@ -92,7 +92,6 @@ def concordance(
     sets = RiskSets(y, given.get("strata"))
     own, clusters = sets.sort_weights(given.get("weights")), sets.sort(given.get("cluster"))
     slot_weight = _uno_weights(sets, own, y, train) if method == "uno" else np.ones(len(sets))
-    slot_weight[sets.n_events == 0] = 0
     if tau is not None:
         checks.number("tau", tau)
         slot_weight[sets.time > tau] = 0

@@ -40,11 +40,12 @@ def count_pairs(
     Risks that differ by no more than `noise` are tied.
     """
     n, several = len(risk), len(sets.strata_bounds) > 2
-    order, _ = sort_order(risk)
+    order, ascending = sort_order(risk)
     if several:
         order = order_within(order, sets.stratum[sets.slot])
+        ascending = risk[order]
     rank, sizes = np.empty(n, dtype=np.intp), np.empty(len(sets.row_bounds) - 1, dtype=np.intp)
-    _rank(risk, noise, order, sets.row_bounds, rank, sizes)
+    _rank(ascending, noise, order, sets.row_bounds, rank, sizes)
     tree, level = _aligned(sizes.max() // 31 + 13), np.empty(sizes.max())
     pairs = Pairs(np.zeros(5), np.zeros(n), np.zeros(n))
     shared = (rank, sizes, weights, slot_weight, tree, level, sets.strata_bounds, sets.event)
@@ -62,13 +63,13 @@ def _aligned(nodes: int) -> Floats:
 
 @kernel
 def _rank(
-    risk: Floats, noise: float, order: Ints, row_bounds: Ints, rank: Ints, sizes: Ints
+    ascending: Floats, noise: float, order: Ints, row_bounds: Ints, rank: Ints, sizes: Ints
 ) -> None:
     for s in range(len(sizes)):
-        current, previous = 0, risk[order[row_bounds[s]]]
+        current, previous = 0, ascending[row_bounds[s]]
         for k in range(row_bounds[s], row_bounds[s + 1]):
-            current += risk[order[k]] > previous + noise
-            rank[order[k]], previous = current, risk[order[k]]
+            current += ascending[k] > previous + noise
+            rank[order[k]], previous = current, ascending[k]
         sizes[s] = current + 1
 
 

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from pysurvstat.core.columns import to_factor
 from pysurvstat.core.sorting import number_runs, order_within, search, search_within, sort_order
 
 NUMBERS = st.lists(st.floats(allow_nan=False) | st.sampled_from([0.0, -0.0, 1.0, -1.0]))
@@ -18,9 +20,23 @@ def test_the_order_is_numpys_stable_one(values):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_numbers_that_differ_in_their_last_bits_alone_are_sorted(sign):
-    values = sign * (1 + np.random.default_rng(0).integers(3000, size=5000) * 2.0**-52)
-    assert_array_equal(sort_order(values)[0], np.argsort(values, kind="stable"))
+@pytest.mark.parametrize("spread", [3000, 300_000, 30_000_000])
+def test_numbers_that_differ_in_their_last_bits_alone_are_sorted(sign, spread):
+    rng = np.random.default_rng(0)
+    values = sign * (1 + rng.choice(rng.integers(spread, size=5000), 5000) * 2.0**-52)
+    order, ascending = sort_order(values)
+    assert_array_equal(order, np.argsort(values, kind="stable"))
+    assert_array_equal(ascending, np.sort(values))
+
+
+@given(st.lists(st.sampled_from([np.nan, -np.inf, -1.5, -0.0, 0.0, 2.0, 7.0, np.inf])))
+def test_numbers_become_the_levels_that_pandas_gives(values):
+    factor, expected = to_factor(np.array(values)), pd.Categorical(values)
+    assert_array_equal(factor.codes, expected.codes)
+    assert list(factor.levels) == list(expected.categories)
+    part, expected = factor[::2].without_unused(), expected[::2].remove_unused_categories()
+    assert_array_equal(part.codes, expected.codes)
+    assert list(part.levels) == list(expected.categories)
 
 
 @given(NUMBERS.filter(len), NUMBERS)
