@@ -8,7 +8,7 @@ import pandas as pd
 
 from pysurvstat.core import checks
 from pysurvstat.core.curves import Evaluator, SurvivalCurves
-from pysurvstat.core.curves.proportional import ProportionalEvaluator
+from pysurvstat.core.curves.proportional import ProportionalEvaluator, risk_scores
 from pysurvstat.core.formatting import format_number
 from pysurvstat.core.frames import float_frame
 from pysurvstat.core.inference import ChiSquareTest
@@ -257,7 +257,7 @@ class CoxResults(RegressionResults, PredictiveResults):
         if not self.model.product_limit:
             return self.hazard_variance
         # R's Greenwood term counts each event at the risk of its reference subject.
-        unit = np.exp(np.clip(self._reference_lp - self._stratum_centers, -700, 700))
+        unit = risk_scores(self._reference_lp - self._stratum_centers)
         return CurveVariance.of(*self._breslow(), self.problem.Z, self.baseline.grid, unit)
 
     def evaluator(self, rows: NewRows) -> Evaluator:
