@@ -30,7 +30,7 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := set(args.suites).difference(SUITES):
         parser.error(f"there is no suite {unknown.pop()!r}")
-    warnings.filterwarnings("ignore", module="lifelines|sksurv|autograd")
+    warnings.filterwarnings("ignore", module="lifelines|sksurv|autograd|survival")
 
     for suite in args.suites or SUITES:
         if suite == "budgets":

@@ -1,10 +1,12 @@
 """Estimates and tests by group."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import lifelines
 import numpy as np
+import pandas as pd
 import survival
 from lifelines.statistics import multivariate_logrank_test, pairwise_logrank_test
 from sksurv.compare import compare_survival
@@ -17,9 +19,20 @@ from validation.benchmarks.samples import Sample, Shapes
 _FORMULA, _CAUSES = "Surv(time, event) ~ arm", 'Surv(time, cause, type="mstate") ~ arm'
 
 
-def _curves(s: Sample) -> Job:
-    """The answer is the second group's last estimate."""
+def _last(s: Sample, title: str, formula: str, model: Any, *, in_r: bool = True) -> Job:
+    """The answer is the last group's last estimate."""
+    peers = [Peer("survival", lambda: survival.survfit(formula, s.columns).surv[-1])]
+    peers += [Peer("R", R(f"tail(survfit({formula}, data)$surv, 1)"))] * in_r
+    return Job(
+        f"Kaplan-Meier with {title}",
+        s,
+        lambda: ps.KaplanMeier.from_formula(formula, s.frame).fit().summary_frame().iat[-1, 3],
+        lambda: model().fit().summary_frame().iat[-1, 3],
+        peers,
+    )
 
+
+def _curves(s: Sample) -> Job:
     def each(estimate: Any) -> Any:
         return [estimate(s["time"][s["arm"] == k], s["event"][s["arm"] == k]) for k in (0, 1)][1]
 
@@ -29,18 +42,17 @@ def _curves(s: Sample) -> Job:
     def by_sksurv(time: Any, event: Any) -> Any:
         return kaplan_meier_estimator(event == 1, time, conf_type="log-log")[1][-1]
 
-    return Job(
-        "Kaplan-Meier with limits, two groups",
-        s,
-        lambda: ps.KaplanMeier.from_formula(_FORMULA, s.frame).fit().summary_frame().iat[-1, 3],
-        lambda: ps.KaplanMeier(s.y(), s["arm"]).fit().summary_frame().iat[-1, 3],
-        [
-            Peer("survival", lambda: survival.survfit(_FORMULA, s.columns).surv[-1]),
-            Peer("R", R(f"tail(survfit({_FORMULA}, data)$surv, 1)")),
-            Peer("lifelines", lambda: each(by_lifelines), bare=True),
-            Peer("scikit-survival", lambda: each(by_sksurv), bare=True),
-        ],
-    )
+    def bare() -> Any:
+        y = survival.Surv(s["time"], s["event"])
+        return survival.r.survfitKM(pd.Categorical(s["arm"]), y).surv[-1]
+
+    job = _last(s, "limits, two groups", _FORMULA, lambda: ps.KaplanMeier(s.y(), s["arm"]))
+    others = [
+        Peer("its survfitKM", bare, bare=True),
+        Peer("lifelines", lambda: each(by_lifelines), bare=True),
+        Peer("scikit-survival", lambda: each(by_sksurv), bare=True),
+    ]
+    return replace(job, peers=job.peers + others)
 
 
 def _medians_and_means(s: Sample) -> Job:
@@ -102,19 +114,6 @@ def _structures(s: Sample) -> Iterator[Job]:
     # R takes over a minute for so many groups.
     yield _last(s, f"{count} groups", by_unit, lambda: ps.KaplanMeier(s.y(), s["unit"]), in_r=False)
     yield _last(s, "(start, stop]", entry, lambda: ps.KaplanMeier(ps.Surv(*late), s["arm"]))
-
-
-def _last(s: Sample, title: str, formula: str, model: Any, *, in_r: bool = True) -> Job:
-    """The answer is the last group's last estimate."""
-    peers = [Peer("survival", lambda: survival.survfit(formula, s.columns).surv[-1])]
-    peers += [Peer("R", R(f"tail(survfit({formula}, data)$surv, 1)"))] * in_r
-    return Job(
-        f"Kaplan-Meier with {title}",
-        s,
-        lambda: ps.KaplanMeier.from_formula(formula, s.frame).fit().summary_frame().iat[-1, 3],
-        lambda: model().fit().summary_frame().iat[-1, 3],
-        peers,
-    )
 
 
 def _pairwise(s: Sample) -> Job:

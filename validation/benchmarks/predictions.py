@@ -38,10 +38,16 @@ def _curves(s: Sample) -> Iterator[Job]:
         """curves <- survfit(fit, head(data, 2000), se.fit = FALSE)
         suppressWarnings(quantile(curves, 0.5, conf.int = FALSE))""",
     )
+    few = {name: s[name][some] for name in s.names}
+
+    def limits(fit: Any) -> Any:
+        curves = survival.survfit(fit, newdata=few)
+        return np.transpose(survival.r.summary_survfit(curves, times=TIMES).lower)
+
     yield cox.job(
         "Limits of up to 2,000 Cox curves at 5 times",
         lambda res, new: res.predict_survival(new[some]).conf_int(TIMES)["lower"],
-        None,
+        limits,
         f"t(summary(survfit(fit, head(data, 2000)), {times})$lower)",
     )
     yield Fitted(s, ps.AFT, "survreg").job(
@@ -64,12 +70,19 @@ def _paths(s: Sample) -> Job:
         rows <- transform(head(data, {2 * n}), id = rep(1:{n}, each = 2), start = c(0, 200),
             time = c(200, 600))""",
     )
+    fit = survival.coxph(res.model.formula, s.columns)
+    columns = {name: rows[name].to_numpy() for name in rows}
+
+    def peer() -> Any:
+        curves = survival.survfit(fit, newdata=columns, id="id", se_fit=False)
+        return survival.r.summary_survfit(curves, times=TIMES).surv
+
     return Job(
         f"Cox curves along {n} paths",
         s,
         lambda: res.predict_path(rows, "id").at(TIMES),
         None,
-        [Peer("R", r)],
+        [Peer("survival", peer), Peer("R", r)],
     )
 
 

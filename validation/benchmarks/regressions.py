@@ -1,6 +1,8 @@
 """Cox, AFT and competing-risk regressions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import lifelines
@@ -65,67 +67,56 @@ def _cox(s: Sample) -> Job:
     )
 
 
-def _structured(s: Sample, title: str, formula: str, arrays: Any) -> Job:
-    """The answer is the standard errors."""
+def _cox_with(
+    s: Sample, title: str, formula: str, arrays: Any, options: Any = None, in_r: str = ""
+) -> Job:
+    """The answer is the standard errors. PyPI's survival takes `options` as we do."""
+    options = options or {}
 
     def peer() -> Any:
-        return np.sqrt(np.diag(survival.vcov(survival.coxph(formula, s.columns))))
+        return np.sqrt(np.diag(survival.vcov(survival.coxph(formula, s.columns, **options))))
 
     return Job(
         f"Cox with {title}",
         s,
-        lambda: ps.CoxPH.from_formula(formula, s.frame).fit().bse,
-        lambda: arrays().fit().bse,
-        [Peer("survival", peer), Peer("R", R(f"sqrt(diag(coxph({formula}, data)$var))"))],
-    )
-
-
-def _structures(s: Sample) -> Iterator[Job]:
-    count, entry = f"{s['unit'].max() + 1:,}", s.formula.replace("Surv(", "Surv(start, ")
-    yield _structured(
-        s,
-        f"{count} strata",
-        f"{s.formula} + strata(unit)",
-        lambda: ps.CoxPH(s.y(), s.X, strata=s["unit"]),
-    )
-    yield _structured(
-        s,
-        f"{count} clusters",
-        f"{s.formula} + cluster(unit)",
-        lambda: ps.CoxPH(s.y(), s.X, cluster=s["unit"]),
-    )
-    yield _structured(
-        s, "(start, stop]", entry, lambda: ps.CoxPH(ps.Surv(s["start"], s["time"], s["event"]), s.X)
+        lambda: ps.CoxPH.from_formula(formula, s.frame, **options).fit().bse,
+        lambda: arrays(**options).fit().bse,
+        [Peer("survival", peer), Peer("R", R(f"sqrt(diag(coxph({formula}, data, {in_r})$var))"))],
     )
 
 
 def _variants(s: Sample) -> Iterator[Job]:
-    """Options and terms that take paths of their own through the code."""
-    weights = 1.0 + s["arm"] / 2
+    """Structures, options and terms that take paths of their own through the code."""
+    count, units = f"{s['unit'].max() + 1:,}", s["unit"]
+    stratified, clustered = (f"{s.formula} + {role}(unit)" for role in ("strata", "cluster"))
+
+    def plain(**options: Any) -> Any:
+        return ps.CoxPH(s.y(), s.X, **options)
+
+    def late() -> Any:
+        return ps.CoxPH(ps.Surv(s["start"], s["time"], s["event"]), s.X)
+
+    by_unit, exact = partial(plain, strata=units), ({"ties": "exact"}, 'ties = "exact"')
+    yield _cox_with(s, f"{count} strata", stratified, by_unit)
+    yield _cox_with(s, f"{count} clusters", clustered, partial(plain, cluster=units))
+    yield _cox_with(s, "(start, stop]", s.formula.replace("Surv(", "Surv(start, "), late)
+    yield _cox_with(s, "exact ties in small strata", stratified, by_unit, *exact)
+    weights = {"weights": 1 + s["arm"] / 2}, "weights = 1 + arm / 2"
+    yield _cox_with(s, "case weights", s.formula, plain, *weights)
+
+    # The peers' ridge is a term, and ours an option.
     ridge = f"Surv(time, event) ~ ridge({', '.join(s.names)}, theta = 5)"
+    job = _cox_with(s, "a ridge penalty", ridge, partial(plain, l2=5))
+    yield replace(job, formula=lambda: ps.CoxPH.from_formula(s.formula, s.frame, l2=5).fit().bse)
+    # PyPI's survival has no ns().
     terms = "Surv(time, event) ~ ns(x1, 4) + poly(x2, 3) + factor(arm) * x3"
-    for title, formula, options, arrays, call in (
-        (
-            "exact ties in small strata",
-            f"{s.formula} + strata(unit)",
-            {"ties": "exact"},
-            {"strata": s["unit"]},
-            f'{s.formula} + strata(unit), data, ties = "exact"',
-        ),
-        ("case weights", s.formula, {"weights": weights}, {}, f"{s.formula}, data, 1 + arm / 2"),
-        ("a ridge penalty", s.formula, {"l2": 5}, {}, f"{ridge}, data"),
-        ("splines and interactions", terms, {}, None, f"{terms}, data"),
-    ):
-
-        def by_formula(formula: str = formula, options: Any = options) -> Any:
-            return ps.CoxPH.from_formula(formula, s.frame, **options).fit().bse
-
-        def by_arrays(arrays: Any = arrays, options: Any = options) -> Any:
-            return ps.CoxPH(s.y(), s.X, **options, **arrays).fit().bse
-
-        r = R(f"sqrt(diag(coxph({call})$var))", "library(splines)")
-        own = None if arrays is None else by_arrays
-        yield Job(f"Cox with {title}", s, by_formula, own, [Peer("R", r)])
+    yield Job(
+        "Cox with splines and interactions",
+        s,
+        lambda: ps.CoxPH.from_formula(terms, s.frame).fit().bse,
+        None,
+        [Peer("R", R(f"sqrt(diag(coxph({terms}, data)$var))", "library(splines)"))],
+    )
 
 
 def _firth(s: Sample) -> Job:
@@ -158,8 +149,14 @@ def _aft(s: Sample, dist: str) -> Job:
     def peer() -> Any:
         return survival.coef(survival.survreg(s.formula, s.columns, dist=dist))[: s.p + 1]
 
+    def bare() -> Any:
+        errors = {"weibull": "extreme", "lognormal": "gaussian", "loglogistic": "logistic"}[dist]
+        X, y = np.c_[np.ones(s.n), s.X], np.c_[np.log(s["time"]), s["event"]]
+        return survival.r.survreg_fit(X, y, dist=errors).coefficients[: s.p + 1]
+
     peers = [
         Peer("survival", peer),
+        Peer("its survreg_fit", bare, bare=True),
         Peer("R", R(f'coef(survreg({s.formula}, data, dist="{dist}"))')),
     ]
     if dist == "weibull" and s.n * s.p <= _SLOW:
@@ -221,7 +218,6 @@ def jobs(shape: Shapes) -> Iterator[Job]:
     yield from map(_cox_summary, (small, medium))
     for n in (100_000, 1_000_000):
         yield from (_cox_summary(shape(n, 20, tied=tied)) for tied in (True, False))
-    yield from _structures(large)
     yield from _variants(large)
     yield from map(_firth, (small, medium))
     yield from (_aft(s, "weibull") for s in (small, medium, shape(2000, 300), shape(1_000_000, 20)))

@@ -35,12 +35,18 @@ def _measurements(s: Sample) -> Job:
     visits = s.frame[["id", "start", "x1"]].rename(columns={"start": "time"})
     r = """base <- tmerge(data[c("id", "arm")], data, id, died = event(time, event))
         tmerge(base, data, id, x1 = tdc(start, x1))$tstart"""
+    columns, merge = s.columns | {"id": np.arange(s.n)}, survival.r.tmerge
+
+    def peer() -> Any:
+        base = merge({"id": columns["id"]}, columns, "id", died=survival.r.event("time", "event"))
+        return merge(base, columns, "id", x1=survival.r.tdc("start", "x1"))["tstart"]
+
     return Job(
         "Intervals from measurements",
         s,
         lambda: ps.build_intervals("Surv(time, event)", people, id="id", measurements=visits).start,
         None,
-        [Peer("R", R(r))],
+        [Peer("survival", peer), Peer("R", R(r))],
     )
 
 
@@ -49,12 +55,18 @@ def _checks(s: Sample) -> Job:
     rows = s.frame[["start", "time", "event"]].rename(columns={"time": "stop"})
     rows["id"] = np.arange(s.n)
     r = R("sum(survcheck(Surv(start, time, event) ~ 1, data, id = seq_along(time))$flag)")
+
+    def peer() -> Any:
+        formula = "Surv(start, time, event) ~ 1"
+        flag = survival.r.survcheck(formula, s.columns, id=rows["id"].to_numpy()).flag
+        return flag.overlap + flag.gap + flag.jump + flag.teleport
+
     return Job(
         "Checking intervals",
         s,
         lambda: len(ps.check_intervals(rows, id="id")),
         None,
-        [Peer("R", r)],
+        [Peer("survival", peer), Peer("R", r)],
     )
 
 
